@@ -1,0 +1,1 @@
+"""The offroad-perception command, one file a verb."""

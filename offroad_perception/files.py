@@ -1,0 +1,95 @@
+"""Reading what users write, writing what they keep, and finding what the package ships."""
+
+import contextlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from offroad_perception.errors import InputError, one_line
+
+MAX_YAML_BYTES = 1 << 20
+
+
+def shipped(*parts: str) -> Path:
+    """A path under config/ or models/: inside the package once installed, beside it in a clone."""
+    package = Path(__file__).resolve().parent
+    return (package if (package / "config").is_dir() else package.parent).joinpath(*parts)
+
+
+def shipped_or_own(name: str, folder: str) -> Path:
+    """The YAML file called `name` in config/`folder`, or else the user's file at that path."""
+    ours = {path.stem: path for path in sorted(shipped("config", folder).glob("*.yaml"))}
+    path = ours.get(name, Path(name).expanduser())
+    if not path.is_file():
+        raise InputError(f"'{name}' is neither a file nor one of {', '.join(ours)}")
+    return path
+
+
+@contextlib.contextmanager
+def naming(subject: object) -> Iterator[None]:
+    """Put `subject`, usually a file, in front of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """PyYAML keeps the last of two equal keys without a word; that is ambiguous, so refuse."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise InputError(f"line {key.start_mark.line + 1} repeats '{key.value}'")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[Any, Any]:
+    """The mapping that a YAML file holds."""
+    with naming(path):
+        try:
+            with path.open("rb") as file:
+                if os.fstat(file.fileno()).st_size > MAX_YAML_BYTES:
+                    raise InputError("larger than the 1 MB allowed for a YAML file")
+                content = yaml.load(file, _StrictLoader)
+        except OSError as error:
+            raise InputError(error.strerror) from None
+        except yaml.YAMLError as error:
+            raise InputError(f"not valid YAML: {one_line(error)}") from None
+        if not isinstance(content, dict):
+            raise InputError("expected 'key: value' lines")
+        return content
+
+
+def check_version(content: dict[Any, Any], supported: int) -> None:
+    """Take the `version` field out of a stored format, refusing one from a later release."""
+    version = content.pop("version", 1)
+    if str(version) != str(supported):
+        raise InputError(f"format version {version!r}, but this release reads {supported}")
+
+
+@contextlib.contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """A hidden path to write a file or folder at. It takes `path`'s name only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        if partial.is_dir():
+            shutil.rmtree(partial)
+        partial.unlink(missing_ok=True)
+
+
+def natural_order(path: Path) -> list[Any]:
+    """A sort key that puts frame2 before frame10."""
+    parts = re.split(r"([0-9]+)", str(path).casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -1,0 +1,1 @@
+"""What stays sharp, and the styles that draw the rest."""

@@ -1,0 +1,1 @@
+"""Class sets, model folders, and the CPU and CUDA runtimes."""

@@ -1,0 +1,1 @@
+"""Frames from devices, files, streams and the simulated drive."""

@@ -1,0 +1,136 @@
+"""A camera's lens: which ray each pixel sees."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from offroad_perception.arrays import Array, check_size
+from offroad_perception.errors import InputError, unknown
+from offroad_perception.files import naming, read_yaml
+
+COEFFICIENT_COUNTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
+_UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Intrinsics as in sensor_msgs/CameraInfo: pixel centres lie at whole coordinates."""
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    model: str = "plumb_bob"
+    distortion: tuple[float, ...] = (0.0,) * 5
+
+    def __post_init__(self) -> None:
+        if not np.isfinite([self.fx, self.fy, self.cx, self.cy, *self.distortion]).all():
+            raise InputError("the calibration holds a value that is not a number")
+        if min(self.fx, self.fy) <= 0:
+            raise InputError("the camera is not calibrated: its focal length is zero")
+        check_size(self.width, self.height)
+        if self.model not in COEFFICIENT_COUNTS:
+            raise unknown("distortion_model", self.model, COEFFICIENT_COUNTS)
+        if len(self.distortion) not in (counts := COEFFICIENT_COUNTS[self.model]):
+            raise InputError(
+                f"{self.model} takes {' or '.join(map(str, counts))} distortion coefficients, "
+                f"not {len(self.distortion)}"
+            )
+
+    @classmethod
+    def pinhole(cls, width: int, height: int, field_of_view_deg: float) -> "Calibration":
+        """An ideal lens with this horizontal field of view."""
+        focal = width / 2 / math.tan(math.radians(field_of_view_deg) / 2)
+        return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+    @property
+    def matrix(self) -> Array:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    def resized(self, width: int, height: int) -> "Calibration":
+        """The same view, stretched to another number of pixels."""
+        across, down = width / self.width, height / self.height
+        return replace(
+            self,
+            width=width,
+            height=height,
+            fx=self.fx * across,
+            fy=self.fy * down,
+            cx=(self.cx + 0.5) * across - 0.5,
+            cy=(self.cy + 0.5) * down - 0.5,
+        )
+
+    def pixels(self, points: Array) -> Array:
+        """Where `points` (n, 3) of the optical frame appear; NaN for those that cannot."""
+        ahead = points[:, 2] > 1e-6
+        on_plane = np.where(ahead[:, None], points, 1.0)
+        on_plane = on_plane / on_plane[:, 2:]
+        pixels = self._distort(on_plane)
+        # Far off the axis a distortion polynomial folds back, putting unseen ground in the picture.
+        honest = np.hypot(*(self.rays(pixels) - on_plane)[:, :2].T) < 0.01
+        return np.where((ahead & honest)[:, None], pixels, np.nan)
+
+    def rays(self, pixels: Array) -> Array:
+        """The directions (n, 3), with z = 1, that `pixels` (n, 2) see in the optical frame."""
+        points = np.ascontiguousarray(pixels, np.float64).reshape(-1, 1, 2)
+        lens = self.matrix, np.array(self.distortion)
+        if self.model == "equidistant":
+            on_plane = cv2.fisheye.undistortPoints(points, *lens)
+        else:
+            on_plane = _undistort(points, *lens, R=None, P=None, criteria=_UNTIL_CONVERGED)
+        return np.column_stack([on_plane.reshape(-1, 2), np.ones(len(points))])
+
+    def _distort(self, points: Array) -> Array:
+        project: Any = cv2.fisheye if self.model == "equidistant" else cv2
+        still = np.zeros(3)
+        pixels, _ = project.projectPoints(
+            points.reshape(-1, 1, 3), still, still, self.matrix, np.array(self.distortion)
+        )
+        return np.asarray(pixels).reshape(-1, 2)
+
+
+# OpenCV 5 folded undistortPointsIter into undistortPoints.
+_undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+
+
+def read_calibration(path: Path) -> Calibration:
+    """A calibration file as ROS's camera_calibration writes it."""
+    content = read_yaml(path)
+    with naming(path):
+        matrix = _numbers(content, "camera_matrix")
+        if len(matrix) != 9:
+            raise InputError(f"camera_matrix needs 9 numbers, not {len(matrix)}")
+        (width, *_), (height, *_) = (_numbers(content, f"image_{s}") for s in ("width", "height"))
+        return Calibration(
+            int(width),
+            int(height),
+            fx=matrix[0],
+            fy=matrix[4],
+            cx=matrix[2],
+            cy=matrix[5],
+            model=str(_entry(content, "distortion_model")),
+            distortion=_numbers(content, "distortion_coefficients"),
+        )
+
+
+def _entry(content: dict[Any, Any], key: str) -> Any:
+    if content.get(key) in (None, []):
+        raise InputError(f"'{key}' is missing; the file has {', '.join(map(str, content))}")
+    return content[key]
+
+
+def _numbers(content: dict[Any, Any], key: str) -> tuple[float, ...]:
+    entry = _entry(content, key)
+    try:
+        numbers = np.array(entry["data"] if isinstance(entry, dict) else entry, float).ravel()
+        if np.isfinite(numbers).all():
+            return tuple(numbers.tolist())
+    except (KeyError, TypeError, ValueError):
+        pass
+    raise InputError(f"'{key}' must hold numbers only")
