@@ -1,0 +1,1 @@
+"""A simulated drive that knows its true labels, depth, pose and map."""
