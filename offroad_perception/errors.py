@@ -1,7 +1,8 @@
 """The one error that users are meant to read."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 
 class InputError(Exception):
@@ -16,8 +17,35 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} '{name}': {advice}")
 
 
+def refuse_near_miss(kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    """Where strangers are allowed, a name that is nearly a known one is still a slip."""
+    for name in names:
+        if name not in known and difflib.get_close_matches(str(name), known, cutoff=0.8):
+            raise unknown(kind, name, known)
+
+
 def one_line(error: BaseException) -> str:
     """An error's message with the line breaks that libraries put in taken out."""
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.filename}: {error.strerror}"
     return " ".join(str(error).split())
+
+
+@contextlib.contextmanager
+def naming(subject: object) -> Iterator[None]:
+    """Put `subject`, usually a file, in front of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
+
+
+@contextlib.contextmanager
+def loading(subject: object) -> Iterator[None]:
+    """Turn a library's many ways of failing to load a file or a download into one line."""
+    try:
+        yield
+    except (InputError, ImportError):
+        raise
+    except Exception as error:
+        raise InputError(f"cannot load {subject}: {one_line(error):.300}") from None

@@ -1,6 +1,7 @@
 """Reading what users write, writing what they keep, and finding what the package ships."""
 
 import contextlib
+import hashlib
 import os
 import re
 import shutil
@@ -10,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from offroad_perception.errors import InputError, one_line
+from offroad_perception.errors import InputError, naming, one_line
 
 MAX_YAML_BYTES = 1 << 20
 
@@ -28,15 +29,6 @@ def shipped_or_own(name: str, folder: str) -> Path:
     if not path.is_file():
         raise InputError(f"'{name}' is neither a file nor one of {', '.join(ours)}")
     return path
-
-
-@contextlib.contextmanager
-def naming(subject: object) -> Iterator[None]:
-    """Put `subject`, usually a file, in front of any InputError raised inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{subject}: {error}") from None
 
 
 class _StrictLoader(yaml.SafeLoader):
@@ -89,7 +81,38 @@ def atomically(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def refuse_existing(folder: Path) -> None:
+    """For outputs that took long to make, and so are never replaced."""
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} already exists: choose another output, or move it away")
+
+
 def natural_order(path: Path) -> list[Any]:
     """A sort key that puts frame2 before frame10."""
     parts = re.split(r"([0-9]+)", str(path).casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """All files below `folder` in natural order, without what systems and editors leave about."""
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(found, key=natural_order)
+
+
+def cache_folder(*parts: str) -> Path:
+    root = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(root, "offroad_perception", *parts)
+
+
+def fingerprint(*things: object) -> str:
+    """A short name that changes when any of `things` does; a path counts by its size and date."""
+    facts = [
+        (thing.resolve(), thing.stat().st_size, thing.stat().st_mtime_ns)
+        if isinstance(thing, Path)
+        else thing
+        for thing in things
+    ]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

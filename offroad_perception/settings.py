@@ -63,7 +63,7 @@ def setting(
     parse: Callable[[Any], Any] | None = None,
     live: bool = False,
 ) -> T:
-    """Declare a field. `parse` raises ValueError("must be ..."); `live` may change while running."""
+    """Declare a field. `parse` raises ValueError("must be ..."); a `live` one may change."""
     about = dict(description=description, between=between, choices=choices, parse=parse, live=live)
     return dataclasses.field(default=default, metadata=about)
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from offroad_perception.arrays import Array, Mask, Picture
-from offroad_perception.errors import InputError, unknown
-from offroad_perception.files import check_version, naming, read_yaml, shipped_or_own
+from offroad_perception.errors import InputError, naming, unknown
+from offroad_perception.files import check_version, read_yaml, shipped_or_own
 from offroad_perception.settings import REQUIRED, Settings, setting
 
 FORMAT_VERSION = 1
@@ -42,6 +42,7 @@ class TerrainClass(Settings):
         "Route and hazard stay sharp; verge stays sharp where it touches the route.",
         choices=("route", "hazard", "verge", "background"),
     )
+    like: str = setting("", "The nearest shipped class: it lends its defaults, and maps sets.")
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,11 @@ class ClassSet:
         classes = []
         for number, entry in enumerate(entries):
             with naming(f"class {number}"):
-                classes.append(TerrainClass.from_mapping(entry))
+                given = TerrainClass.from_mapping(entry)
+                if given.like and asdict(given).keys() - entry.keys():
+                    lender = shipped_classes().classes[shipped_classes().id(given.like)]
+                    given = TerrainClass.from_mapping(asdict(lender) | entry)
+                classes.append(given)
         return cls(tuple(classes))
 
     def entries(self) -> list[dict[str, Any]]:
@@ -109,3 +114,8 @@ class ClassSet:
 
     def paint(self, mask: Mask) -> Picture:
         return self.palette.take(mask, axis=0)
+
+
+@cache
+def shipped_classes() -> ClassSet:
+    return ClassSet.load("offroad")

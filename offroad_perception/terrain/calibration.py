@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from offroad_perception.arrays import Array, check_size
-from offroad_perception.errors import InputError, unknown
-from offroad_perception.files import naming, read_yaml
+from offroad_perception.errors import InputError, naming, unknown
+from offroad_perception.files import read_yaml
 
 COEFFICIENT_COUNTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
 _UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
@@ -66,6 +66,15 @@ class Calibration:
             cy=(self.cy + 0.5) * down - 0.5,
         )
 
+    def for_frames(self, width: int, height: int) -> "Calibration":
+        """`resized`, for frames of the same shape. Another shape is a crop, of we know not what."""
+        if abs(width * self.height / (height * self.width) - 1) > 0.01:
+            raise InputError(
+                f"the calibration is for {self.width}x{self.height}, which is not the shape of "
+                f"these {width}x{height} frames: calibrate at this size"
+            )
+        return self.resized(width, height)
+
     def pixels(self, points: Array) -> Array:
         """Where `points` (n, 3) of the optical frame appear; NaN for those that cannot."""
         ahead = points[:, 2] > 1e-6
@@ -92,7 +101,7 @@ class Calibration:
         pixels, _ = project.projectPoints(
             points.reshape(-1, 1, 3), still, still, self.matrix, np.array(self.distortion)
         )
-        return np.asarray(pixels).reshape(-1, 2)
+        return pixels).reshape(-1, 2
 
 
 # OpenCV 5 folded undistortPointsIter into undistortPoints.

@@ -1,5 +1,6 @@
 """Rigid transforms as 4x4 matrices, in ROS's conventions (REP 103)."""
 
+import cv2
 import numpy as np
 
 from offroad_perception.arrays import Array
@@ -26,6 +27,14 @@ def pose_from_angles(
     )
 
 
+def quaternion(pose: Pose) -> tuple[float, float, float, float]:
+    """The rotation as x, y, z, w."""
+    turn = cv2.Rodrigues(pose[:3, :3])[0].ravel()
+    half_angle = np.linalg.norm(turn) / 2
+    x, y, z = (turn * np.sinc(half_angle / np.pi) / 2).tolist()
+    return x, y, z, float(np.cos(half_angle))
+
+
 def transform(pose: Pose, points: Array) -> Array:
     """`points` (..., 3) from the posed frame, in its parent."""
-    return np.asarray(points @ pose[:3, :3].T + pose[:3, 3])
+    return points @ pose[:3, :3].T + pose[:3, 3]
