@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from offroad_perception.arrays import Array, Mask, Picture
+from offroad_perception.sources.settings import SIMULATED_MOUNT_HEIGHT_M, SIMULATED_MOUNT_PITCH_DEG
 from offroad_perception.sources.simulation.renderer import Renderer
 from offroad_perception.sources.simulation.trail import PERIOD_M
 from offroad_perception.sources.simulation.world import World
@@ -22,7 +23,12 @@ class SimulatedDrive:
     ) -> None:
         self.speed_mps = speed_mps
         self.calibration = Calibration.pinhole(width, height, field_of_view_deg=90)
-        self.mount: Pose = pose_from_angles((0, 0, 1.2), pitch=math.radians(8)) @ OPTICAL
+        self.mount: Pose = (
+            pose_from_angles(
+                (0, 0, SIMULATED_MOUNT_HEIGHT_M), pitch=math.radians(SIMULATED_MOUNT_PITCH_DEG)
+            )
+            @ OPTICAL
+        )
         self.world = World(seed)
         self.renderer = Renderer(self.world, self.calibration)
         self._x = np.linspace(0, PERIOD_M, 2401)

@@ -1,0 +1,54 @@
+"""From what `source:=` was given to a source."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from offroad_perception.errors import InputError
+from offroad_perception.sources.device import Device
+from offroad_perception.sources.images import Images, is_image
+from offroad_perception.sources.settings import (
+    FIRST_CAMERA,
+    SIMULATED,
+    CameraSettings,
+    RecordingSettings,
+)
+from offroad_perception.sources.simulation.drive import SimulatedDrive
+from offroad_perception.sources.source import Frame, Source
+from offroad_perception.sources.video import Stream, VideoFile
+
+
+class Simulation(Source):
+    def __init__(self, settings: CameraSettings) -> None:
+        self.drive = SimulatedDrive(settings.seed, settings.image_width, settings.image_height)
+        self.frame_rate = settings.frame_rate
+
+    def frames(self) -> Iterator[Frame]:
+        for count in itertools.count():
+            yield Frame(self.drive.picture(count / self.frame_rate), count / self.frame_rate)
+
+
+def open_source(settings: CameraSettings) -> Source:
+    name = settings.source
+    if name == SIMULATED:
+        return Simulation(settings)
+    if name == FIRST_CAMERA:
+        return Device(None, settings)
+    if name.isdecimal():
+        return Device(Path(f"/dev/video{name}"), settings)
+    if name.startswith("/dev/") and not name.startswith("/dev/shm/"):
+        return Device(Path(name), settings)
+    if "://" in name and not name.startswith("file://"):
+        return Stream(name, settings.frame_rate)
+    if not name:
+        raise InputError("source is empty")
+    return open_recording(Path(name.removeprefix("file://")).expanduser(), settings)
+
+
+def open_recording(path: Path, settings: RecordingSettings | None = None) -> Images | VideoFile:
+    """A source that ends."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if path.is_dir() or is_image(path):
+        return Images(path, (settings or RecordingSettings()).frame_rate)
+    return VideoFile(path)

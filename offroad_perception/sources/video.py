@@ -1,0 +1,90 @@
+"""Video files and network streams."""
+
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+
+from offroad_perception.arrays import check_size
+from offroad_perception.errors import InputError, naming
+from offroad_perception.sources.source import Frame, Source
+from offroad_perception.video.colour import Unpacker
+
+log = logging.getLogger(__name__)
+
+STREAM_TIMEOUTS_S = (5.0, 2.0)  # to open, and for each read
+LOW_DELAY = {"analyzeduration": "100000", "fpsprobesize": "0", "rtsp_transport": "tcp"}
+
+
+def without_secrets(url: str) -> str:
+    """A URL fit for a log: cameras take passwords before the host, in the query or in the path."""
+    scheme, _, rest = url.partition("://")
+    host = re.fullmatch(r"(?:[^/?#]*@)?([^/?#@]*)[^@]*", rest)  # no match if an @ comes later
+    return f"{scheme}://{host[1] if host else '...'}"
+
+
+class VideoFile(Source):
+    def __init__(self, path: Path) -> None:
+        self._name, self._path = str(path), path
+        with self._open() as container:
+            stream = container.streams.video[0]
+            self.frame_rate = float(stream.average_rate or stream.guessed_rate or 30)
+            self.length = stream.frames or None
+
+    def frames(self) -> Iterator[Frame]:
+        unpack, first_s, count = Unpacker(), None, 0
+        with self._open() as container, naming(self._name):
+            try:
+                for frame in self._decode(container):
+                    check_size(frame.width, frame.height)
+                    time_s = count / self.frame_rate if frame.time is None else frame.time
+                    first_s, count = time_s if first_s is None else first_s, count + 1
+                    upright = np.rot90(unpack(frame), round(frame.rotation / 90))
+                    yield Frame(np.ascontiguousarray(upright), time_s - first_s)
+            except av.FFmpegError as error:
+                raise InputError(f"stopped after {count} frames: {error.strerror}") from None
+            if not count:
+                raise InputError("holds no frame that can be decoded")
+
+    def _decode(self, container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
+        """Carries on past damage, so that a recording with a cut-off ending gives what it has."""
+        stream, warned = container.streams.video[0], self.live
+        if self.live:
+            stream.codec_context.thread_count = 1  # each further thread holds a frame back
+        for packet in container.demux(stream):
+            try:
+                yield from stream.decode(packet)
+            except av.InvalidDataError:
+                if not warned:
+                    log.warning(
+                        "%s is damaged or cut off; skipping what cannot be decoded", self._name
+                    )
+                warned = True
+
+    def _connect(self) -> av.container.InputContainer:
+        return av.open(str(self._path.resolve()), metadata_errors="replace")
+
+    def _open(self) -> av.container.InputContainer:
+        try:
+            container = self._connect()
+        except av.FFmpegError as error:  # its full message would show a stream's password
+            raise InputError(f"cannot open {self._name} as video: {error.strerror}") from None
+        if not container.streams.video:
+            container.close()
+            raise InputError(f"{self._name} holds no video")
+        return container
+
+
+class Stream(VideoFile):
+    live = True
+
+    def __init__(self, url: str, frame_rate: float) -> None:
+        self._name, self._url, self.frame_rate = without_secrets(url), url, frame_rate
+
+    def _connect(self) -> av.container.InputContainer:
+        return av.open(
+            self._url, options=LOW_DELAY, timeout=STREAM_TIMEOUTS_S, metadata_errors="replace"
+        )

@@ -1,0 +1,109 @@
+"""FFmpeg's encoders, each set up to give one packet for each frame, at once."""
+
+import os
+from fractions import Fraction
+
+import av
+from av.video.codeccontext import VideoCodecContext
+
+from offroad_perception.errors import InputError
+from offroad_perception.video.colour import BT601, LIMITED_RANGE
+
+SOFTWARE = {
+    "h264": "libx264",
+    "h265": "libx265",
+    "av1": "libsvtav1",
+    "vp9": "libvpx-vp9",
+    "ffv1": "ffv1",
+}
+NVENC = {"h264": "h264_nvenc", "h265": "hevc_nvenc", "av1": "av1_nvenc"}
+FFMPEG_NAMES = {codec: codec for codec in SOFTWARE} | {"h265": "hevc"}
+DECODERS = FFMPEG_NAMES | {"av1": "libdav1d"}
+
+BUFFER_S = 0.15  # the most that one frame, such as a keyframe, may take of the link
+# x264 takes a new rate in its stride, but never above the one it was opened with.
+HEADROOM = {"libx264": 2}
+PIXELS_PER_THREAD = 1280 * 720
+
+# Adaptive quantisation and the psychovisual options move bits to smooth areas, which here are the
+# background that we smoothed to save them.
+_NVENC = {
+    "preset": "p4",
+    "tune": "ull",
+    "rc": "cbr",
+    "zerolatency": "1",
+    "delay": "0",
+    "forced-idr": "1",
+}
+OPTIONS = {
+    "libx264": {
+        "preset": "veryfast",
+        "tune": "zerolatency",
+        "forced-idr": "1",
+        "x264-params": "aq-mode=0:psy=0:scenecut=0:weightp=0",
+    },
+    "libx265": {
+        "preset": "ultrafast",
+        "tune": "zerolatency",
+        "forced-idr": "1",
+        "x265-params": "aq-mode=0:psy-rd=0:open-gop=0:repeat-headers=1:info=0:log-level=none",
+    },
+    "libsvtav1": {"preset": "11", "svtav1-params": "rtc=1:pred-struct=1:rc=2:lp=1"},
+    "libvpx-vp9": {"deadline": "realtime", "cpu-used": "7", "lag-in-frames": "0", "qmax": "63"},
+    "ffv1": {"level": "1", "coder": "range_tab"},
+    **dict.fromkeys(NVENC.values(), _NVENC),
+}
+
+os.environ.setdefault("SVT_LOG", "0")  # it prints a page of settings at each start
+
+
+def open_encoder(
+    name: str,
+    size: tuple[int, int],
+    frame_rate: float,
+    bitrate: int,
+    keyframe_interval: int,
+    pixel_format: str = "yuv420p",
+) -> VideoCodecContext:
+    try:
+        context = av.CodecContext.create(name, "w")
+        assert isinstance(context, VideoCodecContext)
+        context.width, context.height = size
+        context.pix_fmt, context.colorspace, context.color_range = (
+            pixel_format,
+            BT601,
+            LIMITED_RANGE,
+        )
+        context.framerate = Fraction(frame_rate).limit_denominator(1001)
+        context.time_base = 1 / context.framerate
+        ceiling = bitrate * HEADROOM.get(name, 1)
+        context.bit_rate, context.gop_size, context.max_b_frames = ceiling, keyframe_interval, 0
+        context.thread_type = "SLICE"
+        context.thread_count = max(1, round(size[0] * size[1] / PIXELS_PER_THREAD))
+        buffer = round(bitrate * max(BUFFER_S, 2 / frame_rate))
+        steady = {"minrate": str(ceiling), "maxrate": str(ceiling), "bufsize": str(buffer)}
+        context.options = steady | OPTIONS[name]
+        context.open()
+        context.bit_rate = bitrate
+    except (av.FFmpegError, ValueError) as error:
+        reason = getattr(error, "strerror", "this FFmpeg was built without it")
+        hint = " (it needs an NVIDIA GPU that has this encoder, and its driver)" * (
+            name in NVENC.values()
+        )
+        raise InputError(f"{name} cannot encode {size[0]}x{size[1]}{hint}: {reason}") from None
+    return context
+
+
+def choose_encoder(codec: str, wanted: str) -> str:
+    """FFmpeg's name for the encoder to use. Being listed proves nothing, so NVENC is tried."""
+    if wanted == "nvenc" and codec not in NVENC:
+        raise InputError(f"NVENC has no {codec} encoder")
+    if wanted != "software" and codec in NVENC:
+        try:
+            open_encoder(NVENC[codec], (640, 360), 30, 1_000_000, 30)
+        except InputError:
+            if wanted == "nvenc":
+                raise
+        else:
+            return NVENC[codec]
+    return SOFTWARE[codec]

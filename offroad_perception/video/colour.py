@@ -1,0 +1,41 @@
+"""Between pictures and the codecs' planar YUV."""
+
+from typing import Any
+
+import av
+import cv2
+from av.video.reformatter import VideoReformatter
+
+from offroad_perception.arrays import Picture
+
+# FFmpeg's numbers for what OpenCV's conversion gives: the BT.601 matrix, in limited range.
+BT601, LIMITED_RANGE = 6, 1
+
+
+def pack(picture: Picture) -> av.VideoFrame:
+    """4:2:0 needs even sides, so an odd one gets its last row or column twice."""
+    height, width = picture.shape[:2]
+    if height % 2 or width % 2:
+        picture = cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    planes: Any = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
+    return av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
+
+
+def pack_losslessly(picture: Picture) -> av.VideoFrame:
+    pixels: Any = picture
+    return av.VideoFrame.from_ndarray(pixels, "bgr24").reformat(format="bgr0")
+
+
+def unpack(frame: av.VideoFrame) -> Picture:
+    """The reverse of `pack`. FFmpeg's quick conversion rounds down, which would darken it."""
+    return cv2.cvtColor(frame.to_ndarray(format="yuv420p"), cv2.COLOR_YUV2BGR_I420)
+
+
+class Unpacker:
+    """For other people's video: honours each frame's own matrix, range and depth."""
+
+    def __init__(self) -> None:
+        self._reformatter = VideoReformatter()
+
+    def __call__(self, frame: av.VideoFrame) -> Picture:
+        return self._reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()

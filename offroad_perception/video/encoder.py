@@ -1,0 +1,82 @@
+"""Pictures in, one packet each out, at a bitrate that holds whatever the frame rate does."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import av
+import numpy as np
+from av.video.codeccontext import VideoCodecContext
+from av.video.frame import PictureType
+
+from offroad_perception.arrays import Picture
+from offroad_perception.video.codecs import HEADROOM, choose_encoder, open_encoder
+from offroad_perception.video.colour import pack, pack_losslessly
+from offroad_perception.video.settings import VideoSettings
+
+# An encoder that must restart for a new rate, at the cost of a keyframe, ignores small changes.
+TOLERATED = 1.08
+
+
+@dataclass(frozen=True)
+class EncodedFrame:
+    data: bytes  # one access unit; a keyframe carries its parameter sets
+    codec: str
+    keyframe: bool
+    size: tuple[int, int]  # the picture's, before any padding
+
+
+class Encoder:
+    """`bitrate` may be set at any time. Keyframes also come on request and with a new size."""
+
+    def __init__(
+        self, settings: VideoSettings, frame_rate: float = 30.0, keyframe_interval_s: float = 1.0
+    ) -> None:
+        self.codec, self.bitrate = settings.codec, settings.bitrate
+        self.name = choose_encoder(settings.codec, settings.encoder)
+        self.frame_rate = frame_rate
+        self._keyframe_interval_s = keyframe_interval_s
+        self._times: deque[float] = deque(maxlen=31)
+        self.context: VideoCodecContext | None = None
+        self._opened_rate, self._opened_bitrate, self._count = frame_rate, self.bitrate, 0
+
+    def encode(self, picture: Picture, time_s: float, keyframe: bool = False) -> EncodedFrame:
+        """`time_s` is on any steady clock; it only tells the frame rate."""
+        self._follow_frame_rate(time_s)
+        frame = pack_losslessly(picture) if self.codec == "ffv1" else pack(picture)
+        context = self._context_for(frame)
+        frame.pts, self._count = self._count, self._count + 1
+        if keyframe:
+            frame.pict_type = PictureType.I
+        [packet] = context.encode(frame)
+        size = picture.shape[1], picture.shape[0]
+        return EncodedFrame(bytes(packet), self.codec, packet.is_keyframe, size)
+
+    def _follow_frame_rate(self, time_s: float) -> None:
+        self._times.append(time_s)
+        gaps = np.diff(self._times)
+        if len(gaps) >= 4 and (usual := np.median(gaps)) > 0:
+            steady = gaps[(gaps >= 0) & (gaps < 5 * usual)]  # a pause is not a slow camera
+            self.frame_rate = float(np.clip(1 / steady.mean(), 1, 240))
+
+    def _context_for(self, frame: av.VideoFrame) -> VideoCodecContext:
+        size, context = (frame.width, frame.height), self.context
+        if context and (context.width, context.height) == size and self._retune(context):
+            return context
+        interval = max(1, round(self._keyframe_interval_s * self.frame_rate))
+        self.context = open_encoder(
+            self.name, size, self.frame_rate, self.bitrate, interval, frame.format.name
+        )
+        self._opened_rate, self._opened_bitrate, self._count = self.frame_rate, self.bitrate, 0
+        return self.context
+
+    def _retune(self, context: VideoCodecContext) -> bool:
+        """Bring the open encoder to the present rates, if it can be without a restart."""
+        # It believes in the frame rate that it was opened with.
+        speed = self.frame_rate / self._opened_rate
+        wanted = round(self.bitrate / speed)
+        reach = HEADROOM.get(self.name, TOLERATED)
+        if not all(1 / reach <= ratio <= reach for ratio in (speed, wanted / self._opened_bitrate)):
+            return self.codec == "ffv1"
+        if self.name in HEADROOM and abs(wanted / (context.bit_rate or 1) - 1) > 0.02:
+            context.bit_rate = wanted
+        return True
