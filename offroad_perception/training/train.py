@@ -1,0 +1,139 @@
+"""From labelled images and a recipe to a model folder with its report."""
+
+import json
+import logging
+from dataclasses import asdict, replace
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+
+from offroad_perception.errors import InputError
+from offroad_perception.files import atomically, fingerprint
+from offroad_perception.networks.base import Network
+from offroad_perception.networks.catalogue import build_network
+from offroad_perception.segmentation.classes import ClassSet
+from offroad_perception.segmentation.folder import Design, ModelFolder
+from offroad_perception.segmentation.lookup import find_model
+from offroad_perception.segmentation.saving import save_model
+from offroad_perception.segmentation.scoring import Scorer, stored_network, stored_scorer
+from offroad_perception.segmentation.segmenter import Segmenter
+from offroad_perception.segmentation.settings import ModelSettings, SegmenterSettings
+from offroad_perception.training.calibrate import fit_temperature
+from offroad_perception.training.datasets import Dataset, open_dataset
+from offroad_perception.training.evaluation import Evaluation, evaluate
+from offroad_perception.training.examples import Examples
+from offroad_perception.training.loop import Trainer, start_engine
+from offroad_perception.training.plots import plot_curves
+from offroad_perception.training.recipe import FORMAT_VERSION, Recipe
+from offroad_perception.training.report import write_report
+from offroad_perception.training.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
+
+
+def train(root: Path, output: Path, recipe: Recipe) -> Evaluation | None:
+    """Resumes if it was interrupted. Of several processes, only the first returns the scores."""
+    start = find_model(ModelSettings(model=recipe.start_from)) if recipe.start_from else None
+    original = open_dataset(root, recipe.classes)
+    classes = ClassSet.load(recipe.classes) if recipe.classes else (start or original).classes
+    data = original.in_classes(classes, recipe.mapping)
+    learning, tuning = _for_training(data, recipe).slice_off(recipe.tune_share)
+    reporting = next((data.split(name) for name in ("valid", "test") if name in data.splits), None)
+    run = RunFolder(output, _identity(recipe, learning))
+    engine = start_engine(recipe)
+    if engine.is_main_process:
+        run.claim()
+    census = data.only(
+        learning.pairs + tuning.pairs + (reporting.pairs if reporting else ())
+    ).census()
+    log.info("%s: %d images to learn from, %d to tune on", data.layout, len(learning), len(tuning))
+
+    torch.manual_seed(recipe.seed)
+    network, design = _starting_point(recipe, classes, start)
+    scorer, teacher = Scorer(network, design), _teacher(recipe, classes)
+    examples = Examples(learning, recipe, census[: len(learning)])
+    real_only = replace(recipe, objects="", simulated_share=0, covered_share=0, passes=1)
+    as_they_are = Examples(tuning, replace(real_only, augment=0, degraded_share=0))
+    history = Trainer(engine, recipe, scorer, examples, as_they_are, teacher).fit(run)
+    engine.end_training()
+    if not engine.is_main_process:
+        return None
+
+    # Calibrated on altered images, because the field is never as familiar as the tuning slice.
+    temperature = fit_temperature(scorer, Examples(tuning, replace(real_only, passes=3)))
+    with atomically(output.resolve()) as folder:
+        save_model(
+            network, replace(design, temperature=temperature), classes, folder, recipe.cpu_form
+        )
+        _write_record(folder, recipe, history)
+        scored = reporting or tuning
+        if not recipe.mapping and len(original.classes) < len(classes):
+            scored = original.only(scored.pairs)  # the labels cannot tell the finer classes apart
+        segmenter = Segmenter(SegmenterSettings(model=str(folder), threads=0))
+        note = (
+            "" if reporting else "These images also chose the checkpoint, so the scores flatter it."
+        )
+        evaluation = replace(evaluate(segmenter, scored), note=note)
+        write_report(evaluation, segmenter, scored, folder / "report")
+    run.remove()
+    return evaluation
+
+
+def _for_training(data: Dataset, recipe: Recipe) -> Dataset:
+    if "train" not in data.splits:
+        raise InputError(f"the data has no train split, only {', '.join(data.splits)}")
+    return data.only(
+        pair for pair in data.split("train").pairs if not is_set_aside(pair.image, recipe)
+    )
+
+
+def is_set_aside(image: Path, recipe: Recipe) -> bool:
+    return any(fnmatch(image.as_posix(), f"*/{pattern}") for pattern in recipe.set_aside)
+
+
+def _starting_point(
+    recipe: Recipe, classes: ClassSet, start: ModelFolder | None
+) -> tuple[Network, Design]:
+    if start is None:
+        design = Design(network=recipe.network, width=recipe.width, height=recipe.height)
+        return build_network(recipe.network, len(classes), recipe.pretrained), design
+    _require_classes(start, classes, "start_from")
+    design = replace(start.design, width=recipe.width, height=recipe.height, temperature=1)
+    return stored_network(start), design
+
+
+def _teacher(recipe: Recipe, classes: ClassSet) -> Scorer | None:
+    if not recipe.teacher:
+        return None
+    teacher = find_model(ModelSettings(model=recipe.teacher))
+    _require_classes(teacher, classes, "teacher")
+    return stored_scorer(teacher)
+
+
+def _require_classes(model: ModelFolder, classes: ClassSet, role: str) -> None:
+    if model.classes.names != classes.names:
+        raise InputError(
+            f"{role} has the classes {', '.join(model.classes.names)}, not those to learn"
+        )
+
+
+def _plain(recipe: Recipe) -> dict[str, Any]:
+    return json.loads(json.dumps(asdict(recipe)))
+
+
+def _identity(recipe: Recipe, learning: Dataset) -> dict[str, Any]:
+    images = fingerprint([pair.name for pair in learning.pairs], learning.classes.names)
+    return _plain(replace(recipe, workers=0, cpu_form=True)) | {"images": images}
+
+
+def _write_record(folder: Path, recipe: Recipe, history: list[dict[str, Any]]) -> None:
+    content = {"version": FORMAT_VERSION, **_plain(recipe)}
+    (folder / "recipe.yaml").write_text(yaml.safe_dump(content, sort_keys=False))
+    (folder / "report").mkdir()
+    (folder / "report" / "history.json").write_text(
+        json.dumps({"version": 1, "epochs": history}, indent=1)
+    )
+    plot_curves(history, folder / "report" / "curves.png")
