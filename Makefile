@@ -1,0 +1,52 @@
+# Each target sets up what it needs, once, in a virtual environment of its own.
+PYTHON ?= python3
+SOURCE ?= sim
+
+ifdef ROS_DISTRO
+VENV := .venv-$(ROS_DISTRO)
+VENV_OPTIONS := --system-site-packages
+BASE := requirements/own-ros.txt
+else
+VENV := .venv
+BASE := requirements/ros-wheels.txt
+endif
+
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements/pinned.txt -r $(BASE)
+
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+# Through the environment, so that the shell never reads a file's name as code.
+export DEMO_SOURCE := $(value SOURCE)
+unexport SOURCE
+
+.PHONY: demo test lint bench docs
+
+demo: $(VENV)/runtime
+	@$(BIN)/offroad-perception run demo "source:=$$DEMO_SOURCE" $(ARGS)
+
+# A sourced ROS brings pytest plugins that fail to load under a newer pytest.
+test: $(VENV)/checks
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/checks
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy offroad_perception
+	$(BIN)/lint-imports
+
+bench: $(VENV)/checks
+	$(BIN)/python -m benchmarks.pipeline
+	$(BIN)/python -m benchmarks.segmentation
+
+docs: $(VENV)/runtime
+	$(BIN)/python docs/make_reference.py
+
+$(VENV)/runtime: setup.py $(BASE) requirements/pinned.txt
+	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
+	touch $(VENV)/COLCON_IGNORE
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/checks: $(VENV)/runtime requirements/checks.txt
+	$(INSTALL) -r requirements/checks.txt -e '.[torch]'
+	touch $@

@@ -1,0 +1,8 @@
+"""Terrain costs without video: camera, segmentation and costmap."""
+
+from launch import LaunchDescription
+from offroad_perception.ros.launch_description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("navigation")

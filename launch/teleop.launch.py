@@ -1,0 +1,8 @@
+"""The robot: camera, segmentation, overlay, transport and costmap."""
+
+from launch import LaunchDescription
+from offroad_perception.ros.launch_description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("teleop")

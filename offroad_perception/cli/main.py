@@ -1,0 +1,24 @@
+"""The command's entry point. Verbs import their work only when run, so that help is instant."""
+
+import argparse
+import importlib
+from collections.abc import Sequence
+
+from offroad_perception.program import run_plainly
+
+VERBS = ("run", "segment", "process", "train", "dataset", "evaluate", "export")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="offroad-perception",
+        description="Off-road terrain segmentation: video to steer by, costs to plan on.",
+    )
+    verbs = parser.add_subparsers(required=True, metavar="VERB")
+    for name in VERBS:
+        verb = importlib.import_module(f"offroad_perception.cli.{name}")
+        verb_parser = verbs.add_parser(name, help=verb.__doc__, description=verb.__doc__)
+        verb.add_arguments(verb_parser)
+        verb_parser.set_defaults(verb=verb.main)
+    arguments = parser.parse_args(argv)
+    return run_plainly("offroad-perception", lambda: arguments.verb(arguments))

@@ -1,0 +1,32 @@
+"""Command options, derived from settings."""
+
+import argparse
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from offroad_perception.settings import Settings
+
+
+def user_path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def add_settings(
+    parser: argparse.ArgumentParser, settings: type[Settings], without: Collection[str] = ()
+) -> None:
+    for each in settings.describe():
+        if each.name not in without:
+            allowed = f" One of {each.allowed}." if each.choices else ""
+            default = "" if each.default in ("", (), None) else f" Default: {each.default}."
+            parser.add_argument(
+                f"--{each.name.replace('_', '-')}",
+                default=argparse.SUPPRESS,
+                help=(each.description + allowed + default).replace("%", "%%"),
+            )
+
+
+def given(arguments: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
+    """The options that the user gave for these settings."""
+    names = {each.name for each in settings.describe()}
+    return {name: value for name, value in vars(arguments).items() if name in names}

@@ -1,0 +1,56 @@
+"""Write one palette PNG of class ids for each image or frame."""
+
+import argparse
+from pathlib import Path
+
+from offroad_perception.cli.options import add_settings, given, user_path
+from offroad_perception.errors import InputError
+from offroad_perception.segmentation.settings import SegmenterSettings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=user_path, help="A video, an image or a folder of images.")
+    parser.add_argument(
+        "-o", "--output", type=user_path, required=True, help="A folder for the masks."
+    )
+    add_settings(parser, SegmenterSettings)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from offroad_perception.concurrency import ahead
+    from offroad_perception.progress import progress
+    from offroad_perception.segmentation.segmenter import Segmenter
+    from offroad_perception.sources.images import Images, write_mask
+    from offroad_perception.sources.opening import open_recording
+
+    source, output = open_recording(arguments.input), arguments.output
+    if isinstance(source, Images):
+        _refuse_clashes(
+            {file: output / _mask_name(source.name_of(file), 0) for file in source.files}
+        )
+    segmenter = Segmenter(SegmenterSettings(**given(arguments, SegmenterSettings)))
+    masks = (
+        (_mask_name(frame.name, index), segmenter(frame.picture, frame.size).mask)
+        for index, frame in enumerate(ahead(source.frames()))
+    )
+    count = 0
+    for name, mask in progress(ahead(masks), "segmenting", source.length):
+        write_mask(output / name, mask, segmenter.classes)
+        count += 1
+    print(f"Wrote {count} masks to {output}")
+    source.require_whole()
+
+
+def _mask_name(image: str, index: int) -> Path:
+    return Path(image).with_suffix(".png") if image else Path(f"{index:06}.png")
+
+
+def _refuse_clashes(masks: dict[Path, Path]) -> None:
+    owners = {image.resolve(): image for image in masks}
+    for image, mask in masks.items():
+        if other := owners.get(mask.resolve()):
+            problem = (
+                "overwrite" if other.resolve() == mask.resolve() else "share its name with that of"
+            )
+            raise InputError(f"the mask of {image} would {problem} {other}")
+        owners[mask.resolve()] = image

@@ -1,0 +1,86 @@
+"""Starts and stops a plan's nodes where `ros2 launch` is not installed."""
+
+import ctypes
+import json
+import logging
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+from offroad_perception.errors import InputError
+from offroad_perception.launching.plan import RESTART_DELAY_S, NodeStart, Plan
+from offroad_perception.program import BAD_INPUT
+
+log = logging.getLogger(__name__)
+
+STOP_TIMEOUT_S = 5.0
+_PR_SET_PDEATHSIG = 1
+
+
+def supervise(plan: Plan) -> int:
+    """Until Ctrl-C. A node that dies is started again, unless its set-up is at fault."""
+    if plan.rviz_layout and not shutil.which("rviz2"):
+        raise InputError("rviz:=true, but rviz2 is not installed")
+    running: dict[str, subprocess.Popen[bytes]] = {}
+    try:
+        if plan.rviz_layout:
+            ros_arguments = _ros_arguments(
+                NodeStart("rviz", {"use_sim_time": plan.use_sim_time}, {}), plan
+            )
+            running["rviz"] = _start(["rviz2", "-d", str(plan.rviz_layout), *ros_arguments])
+        while True:
+            for node in plan.nodes:
+                process = running.get(node.name)
+                if process and process.poll() == BAD_INPUT:
+                    return BAD_INPUT
+                if process and process.returncode is not None:
+                    log.error(
+                        "%s ended with status %d; starting it again", node.name, process.returncode
+                    )
+                if not process or process.returncode is not None:
+                    command = [sys.executable, "-m", "offroad_perception.ros.main", node.name]
+                    running[node.name] = _start(command + _ros_arguments(node, plan))
+            time.sleep(RESTART_DELAY_S)
+    except KeyboardInterrupt:
+        return 0
+    finally:
+        _stop(list(running.values()))
+
+
+def _ros_arguments(node: NodeStart, plan: Plan) -> list[str]:
+    arguments = ["--ros-args", "-r", f"__ns:={plan.namespace}"]
+    for name, value in node.parameters.items():
+        arguments += [
+            "-p",
+            f"{name}:={json.dumps(value, ensure_ascii=False)}",
+        ]  # quoted: text stays text
+    for topic, target in node.remappings.items():
+        arguments += ["-r", f"{topic}:={target}"]
+    return arguments
+
+
+def _start(command: list[str]) -> subprocess.Popen[bytes]:
+    prctl = ctypes.CDLL(None).prctl
+
+    def follow_parent() -> None:
+        os.setpgid(0, 0)  # Ctrl-C reaches us alone, and we pass it on once
+        prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)  # even if we are killed, no node lives on
+
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, preexec_fn=follow_parent)
+
+
+def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, signal.SIG_IGN)
+    for process in processes:
+        process.terminate()
+    deadline = time.monotonic() + STOP_TIMEOUT_S
+    for process in processes:
+        try:
+            process.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

@@ -1,0 +1,75 @@
+"""Starts one node, for `ros2 run` or as `python -m offroad_perception.ros.main NAME`."""
+
+import importlib
+import logging
+import signal
+import sys
+from pathlib import Path
+
+from offroad_perception.errors import InputError, one_line
+from offroad_perception.program import run_plainly
+from offroad_perception.ros.tuning import dds_profile, tune_process
+
+
+def main(name: str = "") -> int:
+    """Under `ros2 run`, the executable's own name says which node."""
+    name = name or Path(sys.argv[0]).name
+    tune_process()
+    return run_plainly(name, lambda: _spin(name))
+
+
+def _spin(name: str) -> None:
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    module = importlib.import_module(f"offroad_perception.ros.{name}")
+    logging.getLogger("offroad_perception").handlers = [_RosLog(name)]
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(one_line(error)) from None
+    stopping = []
+    try:
+        with dds_profile(name):
+            node = getattr(module, f"{name.title()}Node")()
+        # From here a signal only sets a flag: an exception in the middle of rclpy is not clean.
+        for each in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, lambda *_: stopping.append(True))
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        node.every(0.25, lambda: None)  # so that the flag is seen
+        try:
+            while not stopping:
+                executor.spin_once()
+        finally:
+            node.close()
+            node.destroy_node()
+    finally:
+        # A second Ctrl-C now would leave shared memory behind.
+        for each in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, signal.SIG_IGN)
+        rclpy.shutdown()
+
+
+class _RosLog(logging.Handler):
+    """The core's log lines, as the node's."""
+
+    def __init__(self, name: str) -> None:
+        from rclpy.logging import get_logger
+
+        super().__init__()
+        self._logger = get_logger(name)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # rclpy ties a severity to the line that logs, so each needs its own.
+        if record.levelno >= logging.ERROR:
+            self._logger.error(record.getMessage())
+        elif record.levelno >= logging.WARNING:
+            self._logger.warning(record.getMessage())
+        else:
+            self._logger.info(record.getMessage())
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

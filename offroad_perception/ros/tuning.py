@@ -1,0 +1,65 @@
+"""Process settings without which large images crawl between nodes, or never arrive."""
+
+import contextlib
+import ctypes
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+
+from offroad_perception.files import shipped
+
+MB = 1 << 20
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+OTHER_CHOICES = ("FASTDDS_BUILTIN_TRANSPORTS", "ROS_DISCOVERY_SERVER")
+IMAGE_PUBLISHERS = ("camera", "overlay", "receiver")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def tune_process() -> None:
+    """Call before NumPy or OpenCV is imported."""
+    # The nodes already fill the cores; thread pools within each would only fight over them.
+    for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
+    # Left alone, glibc maps and unmaps each frame's memory, and the page faults double a hop.
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
+    if mallopt:
+        mallopt(_M_MMAP_THRESHOLD, 32 * MB)
+        mallopt(_M_TRIM_THRESHOLD, 256 * MB)
+
+
+@contextlib.contextmanager
+def dds_profile(node: str) -> Iterator[None]:
+    """While a node is created: our Fast DDS profile, unless the user has a set-up of their own."""
+    theirs = any(os.environ.get(variable) for variable in PROFILE_VARIABLES + OTHER_CHOICES)
+    if theirs or os.path.exists("DEFAULT_FASTRTPS_PROFILES.xml"):  # noqa: PTH110
+        yield
+        return
+    # Under these ranges ROS adds a UDP transport itself, and a second would send everything twice.
+    has_udp = (
+        os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") in ("LOCALHOST", "OFF")
+        or os.environ.get("ROS_LOCALHOST_ONLY") == "1"
+    )
+    text = (
+        shipped("config", "fastdds.xml")
+        .read_text()
+        .format(
+            segment_bytes=_segment_bytes(node),
+            udp="" if has_udp else "<transport_id>udp</transport_id>",
+        )
+    )
+    with tempfile.NamedTemporaryFile("w", suffix=".xml") as profile:
+        profile.write(text)
+        profile.flush()
+        os.environ[PROFILE_VARIABLES[0]] = profile.name
+        try:
+            yield
+        finally:
+            del os.environ[PROFILE_VARIABLES[0]]
+
+
+def _segment_bytes(node: str) -> int:
+    """Room for a 4K frame where there is plenty, and for 1080p in a container's 64 MB."""
+    if node not in IMAGE_PUBLISHERS:
+        return 3 * MB
+    return 32 * MB if shutil.disk_usage("/dev/shm").total >= 256 * MB else 10 * MB
