@@ -101,7 +101,7 @@ class Calibration:
         pixels, _ = project.projectPoints(
             points.reshape(-1, 1, 3), still, still, self.matrix, np.array(self.distortion)
         )
-        return pixels).reshape(-1, 2
+        return pixels.reshape(-1, 2)
 
 
 # OpenCV 5 folded undistortPointsIter into undistortPoints.
