@@ -1,5 +1,6 @@
 """From launch arguments to the nodes to start."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,12 +33,22 @@ LAUNCHES = {
 }
 
 
+def _ros_name(value: Any) -> str:
+    if not re.fullmatch(r"/?([A-Za-z_]\w*(/|$))*", str(value), re.ASCII):
+        raise ValueError("must be a ROS name: letters, digits and underscores between slashes")
+    return str(value)
+
+
 @dataclass(frozen=True, kw_only=True)
 class LaunchSettings(Settings):
-    image_topic: str = setting("", "A running driver's image topic, to use in place of `source`.")
-    camera_info_topic: str = setting("", "That driver's calibration; empty for the one beside it.")
+    image_topic: str = setting(
+        "", "A running driver's image topic, to use in place of `source`.", parse=_ros_name
+    )
+    camera_info_topic: str = setting(
+        "", "That driver's calibration; empty for the one beside it.", parse=_ros_name
+    )
     params_file: str = setting("", "A ROS parameter file. Arguments overrule it.")
-    namespace: str = setting("", "For all the nodes and their topics.")
+    namespace: str = setting("", "For all the nodes and their topics.", parse=_ros_name)
     use_sim_time: bool = setting(False, "Take the time from /clock.")
     rviz: bool = setting(False, "Open RViz too.")
 
