@@ -8,6 +8,7 @@
 
   <!-- PyAV and OpenVINO come from pip: see docs/robot.md. -->
   <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>nav_msgs</exec_depend>

@@ -4,12 +4,14 @@ from offroad_perception.overlay.settings import OverlaySettings
 from offroad_perception.segmentation.settings import ModelSettings, PacedSettings
 from offroad_perception.settings import Setting, Settings
 from offroad_perception.sources.settings import CameraSettings
+from offroad_perception.terrain.settings import CostmapSettings, MountSettings
 from offroad_perception.video.settings import VideoSettings
 
 NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
     "camera": (CameraSettings,),
     "segmentation": (PacedSettings,),
     "overlay": (ModelSettings, OverlaySettings),
+    "costmap": (ModelSettings, MountSettings, CostmapSettings),
     "transport": (VideoSettings,),
     "receiver": (),
 }

@@ -11,10 +11,16 @@ from offroad_perception.files import shipped
 from offroad_perception.launching.nodes import NODE_SETTINGS, settings_of
 from offroad_perception.launching.params_file import read_params_file
 from offroad_perception.settings import Setting, Settings, setting
-from offroad_perception.sources.settings import FIRST_CAMERA, SIMULATED
+from offroad_perception.sources.settings import (
+    FIRST_CAMERA,
+    SIMULATED,
+    SIMULATED_MOUNT_HEIGHT_M,
+    SIMULATED_MOUNT_PITCH_DEG,
+)
+from offroad_perception.terrain.settings import MountSettings
 
 RESTART_DELAY_S = 0.5
-ROBOT = ("camera", "segmentation", "overlay", "transport")
+ROBOT = ("camera", "segmentation", "overlay", "transport", "costmap")
 STATION = ("receiver",)
 
 
@@ -27,7 +33,7 @@ class Launch:
 
 LAUNCHES = {
     "teleop": Launch(ROBOT, "robot", {"source": FIRST_CAMERA}),
-    "navigation": Launch(("camera", "segmentation"), "robot", {"source": FIRST_CAMERA}),
+    "navigation": Launch(("camera", "segmentation", "costmap"), "robot", {"source": FIRST_CAMERA}),
     "operator": Launch(STATION, "station"),
     "demo": Launch(ROBOT + STATION, "station", {"source": SIMULATED}),
 }
@@ -99,6 +105,7 @@ def make_plan(launch_name: str, arguments: Mapping[str, str]) -> Plan:
             values = {**launch.defaults, **from_file.get(node, {}), **given}
             nodes.append(NodeStart(node, _parameters(node, values, known), _driver_topics(own)))
     _agree_on_model(nodes)
+    _follow_simulation(nodes)
     layout = shipped("config", f"{launch.rviz_layout}.rviz") if own.rviz else None
     return Plan(f"/{own.namespace.strip('/')}", nodes, layout, own.use_sim_time)
 
@@ -122,6 +129,18 @@ def _agree_on_model(nodes: list[NodeStart]) -> None:
     for node in nodes:
         for name in {"model", "classes"} & settings_of(node.name).keys() & chosen.keys():
             node.parameters.setdefault(name, chosen[name])
+
+
+def _follow_simulation(nodes: list[NodeStart]) -> None:
+    """Simulated pictures go with the simulated vehicle's pose and mount, never a real one's."""
+    named = {node.name: node for node in nodes}
+    if "camera" in named and named["camera"].parameters["source"] == SIMULATED:
+        costmap = named["costmap"]
+        for each in MountSettings.describe():
+            costmap.parameters.pop(each.name, None)
+        costmap.parameters["mount_height_m"] = SIMULATED_MOUNT_HEIGHT_M
+        costmap.parameters["mount_pitch_deg"] = SIMULATED_MOUNT_PITCH_DEG
+        costmap.remappings["odom"] = "simulation/odom"
 
 
 def _driver_topics(own: LaunchSettings) -> dict[str, str]:

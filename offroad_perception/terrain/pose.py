@@ -1,9 +1,12 @@
 """Rigid transforms as 4x4 matrices, in ROS's conventions (REP 103)."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from offroad_perception.arrays import Array
+from offroad_perception.errors import InputError
 
 Pose = Array  # 4x4; takes points from the posed frame into its parent
 
@@ -25,6 +28,19 @@ def pose_from_angles(
             [0.0, 0.0, 0.0, 1.0],
         ]
     )
+
+
+def pose_from_quaternion(values: Sequence[float]) -> Pose:
+    """From x, y and z, and then the rotation's x, y, z and w."""
+    turn = np.array(values[3:], float)
+    if not np.isfinite(values).all() or (length := np.linalg.norm(turn)) < 0.5:
+        raise InputError("the pose is not valid: it needs finite numbers and a unit quaternion")
+    x, y, z, w = turn / length
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    pose = np.eye(4)
+    pose[:3, :3] += 2 * w * cross + 2 * cross @ cross
+    pose[:3, 3] = values[:3]
+    return pose
 
 
 def quaternion(pose: Pose) -> tuple[float, float, float, float]:

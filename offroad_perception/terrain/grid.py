@@ -1,0 +1,112 @@
+"""A square of cells that rolls along with the vehicle, and how sightings add up in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from offroad_perception.arrays import Array
+from offroad_perception.segmentation.classes import UNLABELLED
+
+NOTHING = UNLABELLED
+SHARP_WITHIN_M = 4.0  # beyond this, an error in pitch moves the ground by more than a cell
+MEMORY = 6.0  # sightings; more would steady the map, and keep a walker's footprints longer
+
+
+@dataclass(frozen=True)
+class Window:
+    """A block of cells. Cell (0, 0) of the lattice has its corner at the frame's origin."""
+
+    column: int
+    row: int
+    width: int
+    height: int
+    resolution_m: float
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def origin(self) -> Array:
+        return np.array([self.column, self.row]) * self.resolution_m
+
+    def around(self, points: Array) -> "Window":
+        """The part of this window that `points` (n, 2) span; at least one cell."""
+        cells = np.floor(points / self.resolution_m) - (self.column, self.row)
+        last = self.width - 1, self.height - 1
+        left, top = np.clip(cells.min(axis=0), 0, last).astype(int).tolist()
+        right, bottom = np.clip(cells.max(axis=0), 0, last).astype(int).tolist()
+        size = right - left + 1, bottom - top + 1
+        return Window(self.column + left, self.row + top, *size, self.resolution_m)
+
+    def within(self, outer: "Window") -> tuple[slice, slice]:
+        """Where this window's cells, those that are in it, lie in `outer`'s arrays."""
+        top, left = self.row - outer.row, self.column - outer.column
+        return (
+            slice(max(top, 0), max(top + self.height, 0)),
+            slice(max(left, 0), max(left + self.width, 0)),
+        )
+
+    def cells(self, points: Array) -> tuple[Array, Array]:
+        """The flat index of the cell under each of `points` (..., 2), and whether there is one."""
+        left, top = self.origin.tolist()
+        column = np.floor((points[..., 0] - left) / self.resolution_m).astype(np.intp)
+        row = np.floor((points[..., 1] - top) / self.resolution_m).astype(np.intp)
+        inside = (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
+        return (row * self.width + column) * inside, inside
+
+    def centres(self, cells: Array) -> Array:
+        """The middles (n, 2) of the cells with these flat indices."""
+        row, column = np.divmod(cells, self.width)
+        return (np.column_stack([column, row]) + 0.5) * self.resolution_m + self.origin
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one frame shows of each cell in a window."""
+
+    window: Window
+    labels: Array  # uint8; NOTHING where it shows nothing
+    confidence: Array  # uint8
+    distance_m: Array  # from the camera
+
+
+class Layer:
+    """Each cell holds the label that leads a running vote, and by how much it leads."""
+
+    def __init__(self, window: Window) -> None:
+        self.window = window
+        self.labels = np.full(window.shape, NOTHING, np.uint8)
+        self.lead = np.zeros(window.shape, np.float32)
+
+    def moved_to(self, window: Window) -> "Layer":
+        moved = Layer(window)
+        kept, into = window.within(self.window), self.window.within(window)
+        moved.labels[into], moved.lead[into] = self.labels[kept], self.lead[kept]
+        return moved
+
+    def add(self, sighting: Sighting, lethal: Array, at_once_above: float) -> None:
+        """`lethal` says which labels are hazards. Cells that were not seen do not change."""
+        place, seen = sighting.window.within(self.window), sighting.labels != NOTHING
+        old, lead = self.labels[place][seen], self.lead[place][seen]
+        new, confidence = sighting.labels[seen], sighting.confidence[seen] * np.float32(1 / 255)
+        nearness = np.square(SHARP_WITHIN_M / np.maximum(sighting.distance_m[seen], SHARP_WITHIN_M))
+        vote = confidence * nearness
+
+        is_hazard, was_hazard = lethal.take(new), lethal.take(old)
+        agrees = (new == old) | (is_hazard & was_hazard)
+        # Distant sightings cannot pile up a lead that a few close ones would not overturn.
+        strengthened = np.maximum(lead, np.minimum(lead + vote, MEMORY * nearness))
+        at_once = is_hazard & (confidence >= at_once_above)
+        overturned = ~agrees & (at_once | (vote > lead))
+        lead = np.where(agrees, strengthened, np.where(overturned, vote, lead - vote))
+        self.labels[place][seen] = np.where(agrees | overturned, new, old)
+        self.lead[place][seen] = lead
+
+
+def window_about(position: Array, cells_a_side: int, resolution_m: float) -> Window:
+    """It moves in coarse steps, because Nav2 reallocates and logs at each one."""
+    step = cells_a_side // 10
+    column, row = (round(each / resolution_m / step) * step for each in position[:2].tolist())
+    half = cells_a_side // 2
+    return Window(column - half, row - half, cells_a_side, cells_a_side, resolution_m)

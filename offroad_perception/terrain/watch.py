@@ -1,0 +1,77 @@
+"""Whether a view may be believed, and whether it follows on from the one before."""
+
+import math
+
+import numpy as np
+
+from offroad_perception.arrays import Array
+from offroad_perception.errors import InputError
+from offroad_perception.terrain.mapper import View
+from offroad_perception.terrain.pose import Pose
+
+# Generous, because a needless reset forgets the rock under the bonnet.
+TIME_JUMP_S = 5.0
+POSE_JUMP_M, FASTEST_MPS, HARDEST_BRAKING_MPS2 = 1.0, 20.0, 10.0
+TURN_JUMP, FASTEST_TURN_PER_S = math.radians(15), math.radians(180)
+MOVED_M, TURNED = 0.2, math.radians(3)
+
+
+class JumpWatch:
+    def __init__(self) -> None:
+        self._last: tuple[View, float] | None = None
+        self._velocity: Array | None = None
+
+    def jump(self, view: View, steady_time_s: float) -> str:
+        """What jumped since the last view, in words, or nothing. A mere pause is no jump."""
+        last, self._last = self._last, (view, steady_time_s)
+        velocity, self._velocity = self._velocity, None
+        if last is None:
+            return ""
+        before, passed_s = last[0], view.time_s - last[0].time_s
+        if passed_s <= 0 or passed_s > steady_time_s - last[1] + TIME_JUMP_S:
+            return f"time jumped by {passed_s:+.1f} s"
+        step = view.vehicle[:3, 3] - before.vehicle[:3, 3]
+        if velocity is None:
+            surprise_m = np.linalg.norm(step) - FASTEST_MPS * passed_s
+        else:
+            surprise_m = np.linalg.norm(step - velocity * passed_s)
+        if surprise_m > POSE_JUMP_M + HARDEST_BRAKING_MPS2 * passed_s**2 / 2:
+            return f"the pose jumped by {np.linalg.norm(step):.1f} m"
+        if (
+            turn := _turn(before.vehicle, view.vehicle)
+        ) > TURN_JUMP + FASTEST_TURN_PER_S * passed_s:
+            return f"the pose jumped by {math.degrees(turn):.0f} degrees"
+        self._velocity = step / passed_s
+        return ""
+
+
+class CameraWatch:
+    def __init__(self) -> None:
+        self._first: View | None = None  # of a run of identical pictures
+
+    def check(self, view: View, frozen_after_s: float) -> None:
+        """Raises InputError for a camera that is covered or frozen."""
+        if not view.confidence.any():
+            raise InputError("the picture is blank: is the lens covered?")
+        first = self._first
+        if not (
+            first
+            and np.array_equal(view.confidence, first.confidence)
+            and np.array_equal(view.mask, first.mask)
+        ):
+            self._first = view
+            return
+        # A sensor's noise always shows in the confidence, but need not in a mask that has none.
+        telling = np.ptp(view.confidence) > 0
+        moved = (
+            np.linalg.norm(view.camera[:3, 3] - first.camera[:3, 3]) > MOVED_M
+            or _turn(first.camera, view.camera) > TURNED
+        )
+        if moved and (telling or np.ptp(view.mask) > 0):
+            raise InputError("the camera is frozen: the vehicle moves, but the picture does not")
+        if telling and 0 < frozen_after_s < abs(view.time_s - first.time_s):
+            raise InputError("the camera is frozen: its picture has not changed in frozen_after_s")
+
+
+def _turn(one: Pose, other: Pose) -> float:
+    return math.acos(np.clip((np.sum(one[:3, :3] * other[:3, :3]) - 1) / 2, -1, 1))
