@@ -22,7 +22,7 @@ unexport SOURCE
 .PHONY: demo test lint bench docs
 
 demo: $(VENV)/runtime
-	@$(BIN)/offroad-perception run demo "source:=$$DEMO_SOURCE" $(ARGS)
+	@$(BIN)/offroad-perception run demo "source:=$$DEMO_SOURCE" open_browser:=true $(ARGS)
 
 # A sourced ROS brings pytest plugins that fail to load under a newer pytest.
 test: $(VENV)/checks

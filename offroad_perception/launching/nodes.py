@@ -1,10 +1,12 @@
 """The nodes and their settings. A name means the same in every node that has it."""
 
+from offroad_perception.console.settings import ConsoleSettings
 from offroad_perception.overlay.settings import OverlaySettings
 from offroad_perception.segmentation.settings import ModelSettings, PacedSettings
 from offroad_perception.settings import Setting, Settings
 from offroad_perception.sources.settings import CameraSettings
 from offroad_perception.terrain.settings import CostmapSettings, MountSettings
+from offroad_perception.video.link.settings import ReceiverSettings
 from offroad_perception.video.settings import VideoSettings
 
 NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
@@ -13,7 +15,8 @@ NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
     "overlay": (ModelSettings, OverlaySettings),
     "costmap": (ModelSettings, MountSettings, CostmapSettings),
     "transport": (VideoSettings,),
-    "receiver": (),
+    "receiver": (ReceiverSettings,),
+    "console": (ConsoleSettings,),
 }
 
 

@@ -21,7 +21,7 @@ from offroad_perception.terrain.settings import MountSettings
 
 RESTART_DELAY_S = 0.5
 ROBOT = ("camera", "segmentation", "overlay", "transport", "costmap")
-STATION = ("receiver",)
+STATION = ("receiver", "console")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ LAUNCHES = {
     "teleop": Launch(ROBOT, "robot", {"source": FIRST_CAMERA}),
     "navigation": Launch(("camera", "segmentation", "costmap"), "robot", {"source": FIRST_CAMERA}),
     "operator": Launch(STATION, "station"),
-    "demo": Launch(ROBOT + STATION, "station", {"source": SIMULATED}),
+    "demo": Launch(ROBOT + STATION, "station", {"source": SIMULATED, "summary_period_s": 3}),
 }
 
 

@@ -1,0 +1,1 @@
+"""Video over a radio that loses packets, shrinks and drops out. docs/link.md explains it."""
