@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
-from sensor_msgs.msg import CameraInfo, PointCloud2, PointField
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 from std_msgs.msg import Header
 
 from offroad_perception.arrays import Array
+from offroad_perception.errors import InputError
+from offroad_perception.ros.encodings import samples
 from offroad_perception.ros.messages import fill
 from offroad_perception.terrain.calibration import Calibration
 from offroad_perception.terrain.grid import Window
 from offroad_perception.terrain.pose import Pose, quaternion
 
+_DEPTH_KINDS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _XYZ = [
     PointField(name=name, offset=4 * number, datatype=PointField.FLOAT32, count=1)
     for number, name in enumerate("xyz")
@@ -39,6 +42,19 @@ def to_calibration(info: CameraInfo, rectified: bool) -> Calibration:
     return replace(
         calibration, width=roi.width, height=roi.height, cx=cx - roi.x_offset, cy=cy - roi.y_offset
     )
+
+
+def to_depth(image: Image, camera_frame: str, calibration: Calibration) -> Array:
+    """Integer millimetres or float metres, as REP 118 has them."""
+    if (encoding := getattr(image, "encoding", "compressed")) not in _DEPTH_KINDS:
+        raise InputError(f"depth must be 16UC1 or 32FC1, not {encoding}")
+    if image.header.frame_id != camera_frame:
+        raise InputError(
+            f"depth is in '{image.header.frame_id}', so it is not registered to '{camera_frame}'"
+        )
+    depth = samples(image, _DEPTH_KINDS[encoding])[..., 0]
+    calibration.for_frames(image.width, image.height)
+    return depth
 
 
 def grid_message(window: Window, costs: Array, ground_z: float, header: Header) -> OccupancyGrid:

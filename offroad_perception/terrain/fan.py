@@ -22,9 +22,15 @@ class Fan:
     """Its arrays have a row for each bearing and a column for each range."""
 
     def __init__(
-        self, lens: Lens, camera: Pose, ground: Pose, reach_m: float, grid: Window
+        self,
+        lens: Lens,
+        mask_shape: tuple[int, ...],
+        camera: Pose,
+        ground: Pose,
+        reach_m: float,
+        grid: Window,
     ) -> None:
-        self.ground, self._lens = ground, lens
+        self.ground = ground
         self.camera = np.linalg.inv(ground) @ camera  # in the ground's frame
         self.step_m = grid.resolution_m / STEPS_A_CELL
         self.ranges_m = np.arange(0, reach_m, self.step_m, dtype=np.float32)
@@ -33,6 +39,8 @@ class Fan:
         self._first = float(bearings.min())
         bearings = np.arange(self._first, bearings.max(), BEARING_STEP)
         self._directions = np.column_stack([np.cos(bearings), np.sin(bearings)]).astype(np.float32)
+        samples = cv2.merge([np.outer(axis, self.ranges_m) for axis in self._directions.T])
+        self._pixels = lens.locate(np.linalg.inv(self.camera)[:3, [0, 1, 3]], samples, mask_shape)
         outline = np.vstack([self._directions * reach_m, [0, 0]])
         self.window = grid.around(self.in_grid_frame(outline))
         self.distance_m, self._places = self._cells_in_fan()
@@ -44,12 +52,9 @@ class Fan:
         """Where the samples with these indices lie in the grid's frame."""
         return self.in_grid_frame(self._directions[bearings] * self.ranges_m[ranges][..., None])
 
-    def look_up(self, *images: Array) -> list[Array]:
-        """Each of `images`, all one size, at each sample; 0 where that is out of view."""
-        points = cv2.merge([np.outer(axis, self.ranges_m) for axis in self._directions.T])
-        to_optical = np.linalg.inv(self.camera)[:3, [0, 1, 3]]
-        pixels = self._lens.locate(to_optical, points, images[0].shape)
-        return [cv2.remap(image, pixels, None, cv2.INTER_NEAREST) for image in images]
+    def look_up(self, image: Array) -> Array:
+        """An image the mask's size at each sample; 0 where that is out of view."""
+        return cv2.remap(image, self._pixels, None, cv2.INTER_NEAREST)
 
     def to_cells(self, values: Array, outside: int) -> Array:
         """`values` at each cell of the window."""

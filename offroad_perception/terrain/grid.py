@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from offroad_perception.arrays import Array
@@ -55,6 +56,11 @@ class Window:
         inside = (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
         return (row * self.width + column) * inside, inside
 
+    def square(self, side_m: float) -> Array:
+        """A kernel about that wide, with a middle cell."""
+        side = 2 * max(round(side_m / 2 / self.resolution_m), 1) + 1
+        return np.ones((side, side), np.uint8)
+
     def centres(self, cells: Array) -> Array:
         """The middles (n, 2) of the cells with these flat indices."""
         row, column = np.divmod(cells, self.width)
@@ -80,6 +86,8 @@ class Layer:
         self.lead = np.zeros(window.shape, np.float32)
 
     def moved_to(self, window: Window) -> "Layer":
+        if window == self.window:
+            return self
         moved = Layer(window)
         kept, into = window.within(self.window), self.window.within(window)
         moved.labels[into], moved.lead[into] = self.labels[kept], self.lead[kept]
@@ -102,6 +110,11 @@ class Layer:
         lead = np.where(agrees, strengthened, np.where(overturned, vote, lead - vote))
         self.labels[place][seen] = np.where(agrees | overturned, new, old)
         self.lead[place][seen] = lead
+
+
+def among(table: Array, labels: Array) -> Array:
+    """`table[labels]` for a table of 256 booleans, several times as fast."""
+    return cv2.LUT(labels, table.view(np.uint8)).view(bool)
 
 
 def window_about(position: Array, cells_a_side: int, resolution_m: float) -> Window:

@@ -5,18 +5,22 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from offroad_perception.arrays import Array, Mask
+from offroad_perception.arrays import Array, Mask, Picture
 from offroad_perception.errors import InputError
-from offroad_perception.segmentation.classes import ClassSet
+from offroad_perception.segmentation.classes import LETHAL, ClassSet
 from offroad_perception.terrain.calibration import Calibration
-from offroad_perception.terrain.costs import CostGrid, Costs, widen_hazards
+from offroad_perception.terrain.costs import UNKNOWN, CostGrid, Costs, widen_hazards
 from offroad_perception.terrain.fan import Fan
 from offroad_perception.terrain.grid import NOTHING, Layer, window_about
 from offroad_perception.terrain.ground import Ground
 from offroad_perception.terrain.lens import lens_of
+from offroad_perception.terrain.points import points_of
 from offroad_perception.terrain.pose import Pose
 from offroad_perception.terrain.projection import project
+from offroad_perception.terrain.relief import Relief
 from offroad_perception.terrain.settings import CostmapSettings
+
+_LETHAL_COSTS = np.arange(256) == LETHAL
 
 
 @dataclass(frozen=True)
@@ -29,14 +33,17 @@ class View:
     calibration: Calibration
     vehicle: Pose  # in the grid's frame, with its origin on the ground
     camera: Pose  # the optical frame, in the grid's
+    depth: Array | None = None  # float metres or integer millimetres
 
 
 class TerrainMap:
     def __init__(
-        self, classes: ClassSet, settings: CostmapSettings, bonnet: Array | None = None
+        self, classes: ClassSet, settings: CostmapSettings, bonnet: Picture | None = None
     ) -> None:
-        """`bonnet` is an image of any size, true on the vehicle itself."""
-        self._classes, self._bonnet = classes, bonnet
+        """`bonnet` is the camera's view at any size, white on the vehicle itself."""
+        self._classes = classes
+        self._bonnet = None if bonnet is None else (bonnet.max(axis=2) > 127).astype(np.float32)
+        self._in_the_clear = np.ones((0, 0), bool)
         self.configure(settings)
         self.clear()
 
@@ -47,7 +54,8 @@ class TerrainMap:
     def clear(self) -> None:
         settings = self._settings
         window = window_about(np.zeros(2), settings.cells_a_side, settings.grid_resolution_m)
-        self._surface = Layer(window)
+        # Apart, so that a class which looks drivable cannot clear a ditch that depth found.
+        self._surface, self._relief = Layer(window), Layer(window)
         self._ground = Ground(settings.max_rocking_deg)
 
     def update(self, view: View) -> CostGrid:
@@ -56,28 +64,37 @@ class TerrainMap:
         window = window_about(
             view.vehicle[:2, 3], settings.cells_a_side, settings.grid_resolution_m
         )
-        if window != self._surface.window:
-            self._surface = self._surface.moved_to(window)
+        self._surface, self._relief = self._surface.moved_to(window), self._relief.moved_to(window)
 
         ground = self._ground.beneath(view.vehicle, view.camera, view.time_s)
-        fan = Fan(lens_of(view.calibration), view.camera, ground, settings.sight_range_m, window)
-        sighting = project(fan, view.mask, self._off_bonnet(view.confidence), costs, self._surface)
-        if (sighting.labels == NOTHING).all():
+        lens, mask = lens_of(view.calibration), view.mask
+        fan = Fan(lens, mask.shape, view.camera, ground, settings.sight_range_m, window)
+        confidence = self._off_bonnet(view.confidence)
+        if view.depth is None:
+            surface = project(fan, mask, confidence, costs, self._surface)
+        else:
+            points = points_of(view.depth, view.calibration, fan)
+            relief = Relief(points, fan, mask, confidence, costs, settings)
+            off_plane = relief.off_plane(mask.shape)
+            surface = project(fan, mask, confidence, costs, self._surface, off_plane)
+            relief.place_classes(surface)
+            self._relief.add(relief.sighting(), _LETHAL_COSTS, at_once_above=0)
+        if (surface.labels == NOTHING).all():
             raise InputError("the camera sees no ground: is it blocked, or its mount wrong?")
-        self._surface.add(sighting, costs.lethal, settings.hazard_confidence)
+        self._surface.add(surface, costs.lethal, settings.hazard_confidence)
+        return CostGrid(window, self._joined_costs(), costs.unseen)
 
-        cells = cv2.LUT(self._surface.labels, costs.of_label)
-        widen_hazards(cells)
-        return CostGrid(window, cells, costs.unseen)
+    def _joined_costs(self) -> Array:
+        costs = cv2.LUT(self._surface.labels, self._costs.of_label)
+        relief = self._relief.labels.view(np.int8)  # in which NOTHING reads as UNKNOWN
+        np.maximum(costs, relief, out=costs, where=(costs != UNKNOWN) | (relief == LETHAL))
+        widen_hazards(costs)
+        return costs
 
     def _off_bonnet(self, confidence: Array) -> Array:
         if self._bonnet is None:
             return confidence
-        if self._bonnet.shape != confidence.shape:
-            share = cv2.resize(
-                self._bonnet.astype(np.float32),
-                confidence.shape[::-1],
-                interpolation=cv2.INTER_AREA,
-            )
-            self._bonnet = share > 0
-        return confidence * ~self._bonnet
+        if self._in_the_clear.shape != confidence.shape:
+            size = confidence.shape[::-1]
+            self._in_the_clear = cv2.resize(self._bonnet, size, interpolation=cv2.INTER_AREA) == 0
+        return confidence * self._in_the_clear

@@ -15,7 +15,7 @@ OPTICAL = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 
 def pose_from_angles(
-    position: tuple[float, float, float], roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0
+    position: Sequence[float] | Array, roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0
 ) -> Pose:
     """Angles are radians about the fixed x, y and z axes; positive pitch looks down."""
     cr, cp, cy = np.cos([roll, pitch, yaw])

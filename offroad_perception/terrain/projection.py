@@ -1,69 +1,120 @@
 """One mask, laid on the ground."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
 from offroad_perception.arrays import Array, Mask
 from offroad_perception.terrain.costs import Costs
-from offroad_perception.terrain.fan import Fan
-from offroad_perception.terrain.grid import NOTHING, Layer, Sighting
+from offroad_perception.terrain.fan import BEARING_STEP, Fan
+from offroad_perception.terrain.grid import NOTHING, Layer, Sighting, among
 
 FOOT_M = 0.3  # how thick a thing is taken to be, as only its near side shows
 OVERHANG_M = 0.3
 
+# An arm or a leaning branch has ground below it in the picture, as a foot has, and would be put
+# far behind its owner. Lean is how far out a nearer thing would have to reach, for each metre up,
+# to be what is seen. A wall along the trail looks the same, with a lean of its distance from the
+# camera over the camera's height; so only the steepest outlines are dropped.
+SURELY_OVERHANG, MAYBE_OVERHANG = 0.4, 1.2
+LOWEST_OVERHANG_M = 0.15
+DOUBTFUL = 40  # the most confidence, of 255, for a foot that may be an overhang
+_BESIDE = np.array([-32, -16, -8, -4, -2, -1, 1, 2, 4, 8, 16, 32])
 
-def project(fan: Fan, mask: Mask, confidence: Array, costs: Costs, known: Layer) -> Sighting:
-    """Flat classes lie where they appear. Upright ones mark their feet, and hide the rest."""
-    labels, sureness = fan.look_up(mask, confidence)
+
+@dataclass(frozen=True)
+class _Runs:
+    """Stretches of a bearing that an upright thing covers, in the order of the fan's samples."""
+
+    bearings: Array
+    starts: Array
+    ends: Array
+
+    @classmethod
+    def of(cls, stands: Array) -> "_Runs":
+        edges = np.diff(stands, axis=1, prepend=False, append=False)
+        rows, columns = np.divmod(np.flatnonzero(edges), edges.shape[1])
+        return cls(rows[::2], columns[::2], columns[1::2])
+
+    def only(self, chosen: Array) -> "_Runs":
+        return _Runs(self.bearings[chosen], self.starts[chosen], self.ends[chosen])
+
+
+def project(
+    fan: Fan,
+    mask: Mask,
+    confidence: Array,
+    costs: Costs,
+    known: Layer,
+    off_plane: Array | None = None,
+) -> Sighting:
+    """Flat classes lie where they appear. Upright ones mark their feet, and hide the rest.
+
+    `off_plane` is true for pixels that depth has shown to be somewhere else.
+    """
+    labels, sureness = fan.look_up(mask), fan.look_up(confidence)
     in_view = sureness > 0
-    stands = _is(costs.stands, labels) & in_view
-    lies = _is(~costs.stands & ~costs.shows_nothing, labels) & in_view
+    placed = (
+        in_view if off_plane is None else in_view & ~fan.look_up(off_plane.view("u1")).view("?")
+    )
+    stands = among(costs.stands, labels) & in_view
+    lies = among(~costs.stands & ~costs.shows_nothing, labels) & placed
     sighting = Sighting(
         fan.window,
-        fan.to_cells(np.where(lies, labels, np.uint8(NOTHING)), NOTHING),
+        fan.to_cells(labels | (~lies).view(np.uint8) * np.uint8(NOTHING), NOTHING),
         fan.to_cells(sureness, 0),
         fan.distance_m,
     )
 
-    bearings, starts, ends = _runs(stands)
-    on_ground = lies[bearings, starts - 1] & (starts > 0)
+    runs = _Runs.of(stands)
+    before = runs.bearings, np.maximum(runs.starts - 1, 0)
     # A thing cut off by the frame or the bonnet stands there or nearer. Unless the map already
     # holds something nearer, it has only just stepped in.
-    cut_off = np.flatnonzero(~in_view[bearings, starts - 1] | (starts == 0))
-    on_ground[cut_off] = ~_known_before(fan, bearings[cut_off], starts[cut_off], known, costs)
-    bearings, starts, ends = (
-        bearings[on_ground, None],
-        starts[on_ground, None],
-        ends[on_ground, None],
-    )
-
-    feet = np.minimum(starts + np.arange(max(round(FOOT_M / fan.step_m), 1)), ends - 1)
-    # A model is never sure at an edge, so the thing is judged by more than its foot.
-    body = starts + ((ends - starts) * np.linspace(0.1, 0.9, 5)).astype(np.intp)
-    sure = np.broadcast_to(sureness[bearings, body].max(axis=1, keepdims=True), feet.shape)
-    cells, inside = fan.window.cells(fan.points(bearings, feet))
-    sighting.labels.put(cells[inside], labels[bearings, feet][inside])
-    sighting.confidence.put(cells[inside], sure[inside])
+    cut_off = ~in_view[before] | (runs.starts == 0)
+    is_foot = lies[before]
+    is_foot[cut_off] = ~_known_before(fan, runs.only(cut_off), known, costs)
+    lean = _lean(fan, runs, stands)
+    is_foot &= placed[runs.bearings, runs.starts] & (lean > SURELY_OVERHANG)
+    most_sure = np.where(lean > MAYBE_OVERHANG, 255, DOUBTFUL)
+    _mark_feet(sighting, fan, runs.only(is_foot), labels, sureness, most_sure[is_foot])
     return sighting
 
 
-def _is(table: Array, labels: Array) -> Array:
-    return cv2.LUT(labels, table.view(np.uint8)).view(bool)
+def _mark_feet(
+    sighting: Sighting, fan: Fan, runs: _Runs, labels: Array, sureness: Array, most_sure: Array
+) -> None:
+    bearings, starts, ends = runs.bearings[:, None], runs.starts[:, None], runs.ends[:, None]
+    feet = np.minimum(starts + np.arange(max(round(FOOT_M / fan.step_m), 1)), ends - 1)
+    # A model is never sure at an edge, so the thing is judged by more than its foot.
+    body = starts + ((ends - starts) * np.linspace(0.1, 0.9, 5)).astype(np.intp)
+    sure = np.minimum(sureness[bearings, body].max(axis=1), most_sure).astype(np.uint8)
+    cells, inside = fan.window.cells(fan.points(bearings, feet))
+    cells = cells[inside]
+    sighting.labels.put(cells, labels[bearings, feet][inside])
+    sighting.confidence.put(cells, 0)
+    np.maximum.at(sighting.confidence.ravel(), cells, np.repeat(sure, inside.sum(axis=1)))
 
 
-def _runs(flags: Array) -> tuple[Array, Array, Array]:
-    """The row of each run of true values, its first column, and the one after its last."""
-    edges = np.diff(flags, axis=1, prepend=False, append=False)
-    rows, columns = np.divmod(np.flatnonzero(edges), edges.shape[1])
-    return rows[::2], columns[::2], columns[1::2]
+def _lean(fan: Fan, runs: _Runs, stands: Array) -> Array:
+    """For each run, the least lean at which a run beside it explains its start."""
+    run_start = np.full(stands.shape, np.inf, np.float32)
+    run_start[stands] = np.repeat(runs.starts, runs.ends - runs.starts)
+    beside = np.clip(runs.bearings + _BESIDE[:, None], 0, len(stands) - 1)
+    nearer = run_start[beside, runs.starts]
+    up_m = fan.camera[2, 3] * (1 - nearer / np.maximum(runs.starts, 1))
+    out_m = nearer * (np.abs(_BESIDE[:, None]) * BEARING_STEP * fan.step_m)
+    lean = np.divide(out_m, up_m, out=np.full_like(up_m, np.inf), where=up_m > LOWEST_OVERHANG_M)
+    return lean.min(axis=0)
 
 
-def _known_before(fan: Fan, bearings: Array, starts: Array, known: Layer, costs: Costs) -> Array:
-    if not len(bearings):
+def _known_before(fan: Fan, runs: _Runs, known: Layer, costs: Costs) -> Array:
+    """Whether the map holds something upright between the camera and each run."""
+    if not len(runs.starts):
         return np.zeros(0, bool)
-    side = 2 * round(OVERHANG_M / known.window.resolution_m) + 1
-    standing = _is(costs.stands, known.labels[fan.window.within(known.window)])
-    near_one = cv2.dilate(standing.view(np.uint8), np.ones((side, side), np.uint8))
-    way_there = (np.maximum(starts[:, None] - side, 0) * np.linspace(0, 1, 12)).astype(np.intp)
-    cells, inside = fan.window.cells(fan.points(bearings[:, None], way_there))
+    standing = among(costs.stands, known.labels[fan.window.within(known.window)])
+    near_one = cv2.dilate(standing.view(np.uint8), fan.window.square(2 * OVERHANG_M))
+    clear_of_it = np.maximum(runs.starts - 1.5 * OVERHANG_M / fan.step_m, 0)
+    way_there = (clear_of_it[:, None] * np.linspace(0, 1, 12)).astype(np.intp)
+    cells, inside = fan.window.cells(fan.points(runs.bearings[:, None], way_there))
     return (near_one.take(cells) & inside).any(axis=1)

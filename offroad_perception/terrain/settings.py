@@ -90,9 +90,22 @@ class CostmapSettings(Settings):
         between=(0, 10),
         live=True,
     )
+    depth_topic: str = setting("", "A depth image registered to the camera's; empty for none.")
+    depth_range_m: float = setting(8.0, "Depth is too noisy beyond this.", between=(1, 50))
+    max_step_m: float = setting(
+        0.2, "With depth: a higher step is lethal.", between=(0.02, 2), live=True
+    )
+    max_slope_deg: float = setting(
+        25.0, "With depth: a steeper slope is lethal.", between=(1, 60), live=True
+    )
+    vehicle_height_m: float = setting(
+        2.0, "With depth: the vehicle passes under anything higher.", between=(0.1, 20), live=True
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.vehicle_height_m <= self.max_step_m:
+            raise InputError("vehicle_height_m must be more than max_step_m")
         if not 10 <= self.cells_a_side <= MAX_CELLS_A_SIDE:
             raise InputError(
                 f"grid_size_m over grid_resolution_m must be 10 to {MAX_CELLS_A_SIDE} cells, "

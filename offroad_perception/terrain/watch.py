@@ -48,8 +48,18 @@ class JumpWatch:
 class CameraWatch:
     def __init__(self) -> None:
         self._first: View | None = None  # of a run of identical pictures
+        self._last_time_s = math.nan
 
-    def check(self, view: View, frozen_after_s: float) -> None:
+    def check_stamp(self, view: View, now_s: float, oldest_s: float) -> None:
+        """Raises InputError for a view that is not new."""
+        if abs(age_s := now_s - view.time_s) > oldest_s:
+            when = f"{age_s:.1f} s old" if age_s > 0 else f"stamped {-age_s:.1f} s ahead"
+            raise InputError(f"the mask is {when}, beyond max_mask_age_s; a bag needs use_sim_time")
+        if view.time_s == self._last_time_s:
+            raise InputError("the camera is frozen: its stamp does not advance")
+        self._last_time_s = view.time_s
+
+    def check_picture(self, view: View, frozen_after_s: float) -> None:
         """Raises InputError for a camera that is covered or frozen."""
         if not view.confidence.any():
             raise InputError("the picture is blank: is the lens covered?")

@@ -1,0 +1,106 @@
+"""A model's mistakes: measured on real images, and then made again on simulated labels."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import cv2
+import numpy as np
+
+from offroad_perception.arrays import Array, Mask
+from offroad_perception.segmentation.classes import UNLABELLED, ClassSet
+from offroad_perception.segmentation.segmenter import Segmenter
+from offroad_perception.training.datasets import Dataset
+
+PATCHES = 14, 8  # across and down the picture: mistakes come in patches, not as salt and pepper
+LASTING_S = 0.5  # and stay for several frames, or any vote would remove them
+_LEVELS = 1024
+_THRESHOLDS = np.array([NormalDist().inv_cdf(each / _LEVELS) for each in range(1, _LEVELS)])
+
+
+def count_outcomes(segmenter: Segmenter, data: Dataset) -> Array:
+    """Pixels by true class, predicted class and confidence.
+
+    A class that the data lacks is taken to fare as the one that it is like.
+    """
+    classes = segmenter.classes
+    data, count = data.in_classes(classes), len(classes)
+    outcomes = np.zeros((count, count, 256), np.int64)
+    for index in range(len(data)):
+        picture, truth = data.read(index)
+        result = segmenter(picture, truth.shape[::-1])
+        keys = (truth.astype(np.intp) * count + result.mask) * 256 + result.confidence
+        outcomes += np.bincount(keys[truth != UNLABELLED], minlength=outcomes.size).reshape(
+            outcomes.shape
+        )
+    for number, each in enumerate(classes):
+        if not outcomes[number].any():
+            like = classes.id(each.like)
+            outcomes[number] = outcomes[like]
+            outcomes[number, [number, like]] = outcomes[like, [like, number]]
+    return outcomes
+
+
+def even_outcomes(classes: ClassSet, wrong_share: float) -> Array:
+    """An imaginary model that is sure when right, and mistakes any class for any other."""
+    count = len(classes)
+    outcomes = np.zeros((count, count, 256))
+    outcomes[..., 80:160] = wrong_share / (count - 1) / 80
+    outcomes[range(count), range(count)] = 0
+    outcomes[range(count), range(count), 200:] = (1 - wrong_share) / 56
+    return outcomes
+
+
+class Mistakes:
+    """Spoils true labels so that their outcomes are, over many frames, the ones given."""
+
+    def __init__(self, outcomes: Array, seed: int) -> None:
+        self._rng, self._time_s = np.random.default_rng([seed, 2]), 0.0
+        self._fields = self._rng.standard_normal((2, *PATCHES[::-1]))
+        self._tables = [_Table.of(each, number) for number, each in enumerate(outcomes)]
+
+    def __call__(self, truth: Mask, time_s: float) -> tuple[Mask, Array]:
+        kept, self._time_s = math.exp(-abs(time_s - self._time_s) / LASTING_S), time_s
+        fresh = self._rng.standard_normal(self._fields.shape)
+        self._fields = kept * self._fields + math.sqrt(1 - kept**2) * fresh
+        how_wrong, which = (_uniform(each, truth.shape) for each in self._fields)
+        mask, confidence = np.empty_like(truth), np.empty_like(truth)
+        for number, table in enumerate(self._tables):
+            here = truth == number
+            level = how_wrong[here]
+            said = np.where(level < table.right_levels, number, table.instead[which[here]])
+            mask[here], confidence[here] = said, table.confidence[said, level]
+        return mask, confidence
+
+
+@dataclass(frozen=True)
+class _Table:
+    """For one true class. Confidence is least at a patch's edge, and greatest far from it."""
+
+    right_levels: int
+    instead: Array
+    confidence: Array  # by the class said, and the level
+
+    @classmethod
+    def of(cls, outcomes: Array, number: int) -> "_Table":
+        said = outcomes.sum(axis=1)
+        right = round(said[number] / said.sum() * _LEVELS)
+        said[number] = 0
+        confidence = np.zeros((len(said), _LEVELS), np.uint8)
+        confidence[:, right:] = [_quantiles(each, _LEVELS - right) for each in outcomes]
+        confidence[number, :right] = _quantiles(outcomes[number], right)[::-1]
+        return cls(right, _quantiles(said, _LEVELS), confidence)
+
+
+def _quantiles(counts: Array, levels: int) -> Array:
+    return np.searchsorted(np.cumsum(counts), (np.arange(levels) + 0.5) / levels * counts.sum())
+
+
+def _uniform(field: Array, shape: tuple[int, ...]) -> Array:
+    """Independent normal values, smoothed up to `shape`, as levels that are all equally likely."""
+    down, across = (
+        cv2.resize(np.eye(few), (few, many), interpolation=cv2.INTER_CUBIC)
+        for few, many in zip(field.shape, shape, strict=True)
+    )
+    down, across = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in (down, across))
+    return np.searchsorted(_THRESHOLDS, down @ field @ across.T)
