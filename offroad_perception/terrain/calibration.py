@@ -51,7 +51,7 @@ class Calibration:
 
     @property
     def matrix(self) -> Array:
-        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
 
     def resized(self, width: int, height: int) -> "Calibration":
         """The same view, stretched to another number of pixels."""

@@ -38,8 +38,11 @@ def points_of(depth: Array, calibration: Calibration, fan: Fan) -> Points:
     metres = _on_lattice(depth).astype(np.float32)
     if depth.dtype.kind != "f":
         metres *= 0.001
-    metres[~((metres > 0) & (metres < 1e4))] = 0
-    metres = cv2.medianBlur(metres, 3)  # speckles, and pixels that fly between near and far
+    measured = (metres > 0) & (metres < 1e4)
+    metres[~measured] = 0
+    # The median removes speckles, and pixels that fly between near and far. Holes would bias it.
+    around = cv2.blur(metres, (3, 3)) / np.maximum(cv2.blur(measured.astype("f4"), (3, 3)), 0.1)
+    metres = cv2.medianBlur(np.where(measured, metres, around), 3) * measured
     rays, upside_down = _rays(calibration, depth.shape), bool(fan.camera[2, 1] > 0)
     if not upside_down:
         metres, rays = cv2.flip(metres, 0), cv2.flip(rays, 0)

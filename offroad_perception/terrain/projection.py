@@ -20,7 +20,7 @@ OVERHANG_M = 0.3
 SURELY_OVERHANG, MAYBE_OVERHANG = 0.4, 1.2
 LOWEST_OVERHANG_M = 0.15
 DOUBTFUL = 40  # the most confidence, of 255, for a foot that may be an overhang
-_BESIDE = np.array([-32, -16, -8, -4, -2, -1, 1, 2, 4, 8, 16, 32])
+_BESIDE = np.outer([1, -1], [1, 2, 4, 6, 8, 11, 15, 21, 30]).ravel()  # bearings
 
 
 @dataclass(frozen=True)

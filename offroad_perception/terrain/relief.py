@@ -16,6 +16,8 @@ from offroad_perception.terrain.settings import CostmapSettings
 ON_PLANE_M = 0.1  # nearer than this, the flat projection is right, and has no gaps
 RAISED_M = 0.08  # lower than this, an upright class is the mask spilling on to the ground
 STEP_SPAN_M, SLOPE_SPAN_M, FLOOR_SPAN_M, GAP_SPAN_M = 0.4, 1.0, 2.0, 0.4
+HOLE_POINTS = 15
+NOISE = 0.008  # in height, as a share of the distance
 WIDEST_DROP_M = 1.0  # more of the ground hidden beyond an edge than this stays unknown
 OUT_OF_SIGHT = 0.6  # ground that falls this steeply, as a share of the line of sight, is an edge
 COST_BY_QUARTER = np.array([0, 0, 50, 80, LETHAL], np.uint8)  # of the vehicle's limit
@@ -52,9 +54,13 @@ class Relief:
     def off_plane(self, shape: tuple[int, ...]) -> Array:
         """The pixels, in an image of `shape`, that a flat projection would misplace."""
         height_m = self._points.height_m
-        # Depth in water is that of what it mirrors, and so is no reason to move it.
-        sunk = (height_m < -ON_PLANE_M) & (self._stands | ~among(self._costs.lethal, self._labels))
-        off = self._points.reorder((self._valid & (sunk | (height_m > ON_PLANE_M))).view(np.uint8))
+        # Water gives no depth, or that of what it mirrors; neither is a reason to move it.
+        movable = self._stands | ~among(self._costs.lethal, self._labels)
+        off = self._valid & ((height_m > ON_PLANE_M) | ((height_m < -ON_PLANE_M) & movable))
+        # A small hole is like what surrounds it.
+        votes = off.astype(np.float32) - (self._valid & ~off)
+        off |= ~self._valid & movable & (cv2.blur(votes, (HOLE_POINTS, HOLE_POINTS)) > 1e-3)
+        off = self._points.reorder(off.view(np.uint8))
         return cv2.resize(off, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT).view(bool)
 
     def place_classes(self, surface: Sighting) -> None:
@@ -79,7 +85,8 @@ class Relief:
     def sighting(self) -> Sighting:
         """Its labels are costs."""
         settings, seen = self._settings, self._low < _EMPTY
-        step = (self._per_cell(self._kept, np.maximum) - self._base) / settings.max_step_m
+        top = self._per_cell(self._kept, np.maximum) - NOISE * self._fan.distance_m
+        step = (top - self._base) / settings.max_step_m
         slope = self._slope(seen & (step < 1)) / math.tan(math.radians(settings.max_slope_deg))
         quarters = np.clip(4 * np.maximum(step, slope), 0, 4).astype(np.uint8)
         labels = np.where(seen, COST_BY_QUARTER.take(quarters), np.uint8(NOTHING))
@@ -126,7 +133,7 @@ class Relief:
         near = np.maximum.accumulate(index * self._valid, axis=0)[:-1]
         drop_m = points.height_m.take(near) - points.height_m[1:]
         least_m = self._settings.max_step_m / 2  # only the top of a ditch's far wall shows
-        far = np.flatnonzero(self._valid[1:] & (drop_m > least_m))
+        far = np.flatnonzero(self._valid[1:] & (drop_m - NOISE * points.range_m[1:] > least_m))
         near, drop_m, far = near.take(far), drop_m.take(far), far + columns
 
         range_m, far_height_m = points.range_m.take(near), points.height_m.take(far)

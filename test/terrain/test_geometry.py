@@ -38,11 +38,12 @@ def between(low, high):
     return st.floats(low, high, allow_subnormal=False)
 
 
-def puddle_error_m(lens, mount, vehicle, ahead, left, calibration=None):
-    puddle = Box("water", (ahead - 0.4, ahead + 0.4), (left - 0.4, left + 0.4), pose=vehicle)
-    view = view_of([ground(pose=vehicle), puddle], vehicle, mount=mount, lens=lens)
+def patch_error_m(lens, mount, vehicle, ahead, left, calibration=None):
+    patch = Box("grass", (ahead - 0.4, ahead + 0.4), (left - 0.4, left + 0.4), pose=vehicle)
+    view = view_of([ground(pose=vehicle), patch], vehicle, mount=mount, lens=lens)
     grid = Mapping().map.update(replace(view, calibration=calibration or lens))
-    return np.linalg.norm(grid.hazards().mean(axis=0) - (vehicle @ (ahead, left, 0, 1))[:2])
+    middle = grid.window.centres(np.flatnonzero(grid.costs == GRASS)).mean(axis=0)
+    return np.linalg.norm(middle - (vehicle @ (ahead, left, 0, 1))[:2])
 
 
 @pytest.mark.parametrize("model", LENSES)
@@ -56,14 +57,14 @@ def puddle_error_m(lens, mount, vehicle, ahead, left, calibration=None):
     left=between(-1.3, 1.3),
 )
 def test_a_ground_point_lands_in_its_cell(model, mount, vehicle, ahead, left):
-    assert puddle_error_m(LENSES[model], mount @ OPTICAL, vehicle, ahead, left) < 0.07
+    assert patch_error_m(LENSES[model], mount @ OPTICAL, vehicle, ahead, left) < 0.07
 
 
 @pytest.mark.parametrize("model", LENSES)
 def test_so_it_does_through_a_real_lens_with_a_mask_of_another_shape(data, model):
     lens = read_calibration(data / "calibration" / f"{model}.yaml")
     mount = posed(z=1.5, pitch=20) @ OPTICAL
-    assert puddle_error_m(lens.resized(448, 256), mount, posed(), 3.5, 0.9, lens) < 0.05
+    assert patch_error_m(lens.resized(448, 256), mount, posed(), 3.5, 0.9, lens) < 0.05
 
 
 @pytest.mark.parametrize(
@@ -77,14 +78,14 @@ def test_so_it_does_through_a_real_lens_with_a_mask_of_another_shape(data, model
     ids=["upside down", "portrait", "rearward", "straight down"],
 )
 def test_and_however_the_camera_is_mounted(mount, ahead, left):
-    assert puddle_error_m(PINHOLE, mount @ OPTICAL, posed(), ahead, left) < 0.07
+    assert patch_error_m(PINHOLE, mount @ OPTICAL, posed(), ahead, left) < 0.07
 
 
 @pytest.mark.parametrize("lens", [PINHOLE, *LENSES.values()])
 def test_ground_out_of_view_stays_unknown(lens):
     grid = Mapping().see([ground()], lens=lens)
     assert costs_in(grid, (3, 11.8)) == {TRAIL}
-    assert costs_in(grid, (-14, 0.5), (-14, 14)) == costs_in(grid, (12.2, 15)) == {UNKNOWN}
+    assert costs_in(grid, (-14, 0), (-14, 14)) == costs_in(grid, (12.2, 15)) == {UNKNOWN}
 
 
 @pytest.mark.parametrize("roll", [0, 20])

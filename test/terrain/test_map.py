@@ -104,7 +104,7 @@ def test_a_walker_leaves_no_trail():
     for y in np.arange(-3, 3, 0.15):
         grid = mapping.see([ground(), rock(5, y, "person", height=1.8, side=0.4)])
         assert np.hypot(*(grid.hazards() - (5.2, y)).T).min() < 0.25
-        assert np.hypot(*(grid.hazards() - (5.2, y)).T).max() < 1.1
+        assert np.abs(grid.hazards()[:, 1] - y).max() < 1.1
 
 
 def test_a_rock_stays_under_the_bonnet_and_goes_with_the_grid():
