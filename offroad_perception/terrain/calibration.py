@@ -108,6 +108,18 @@ class Calibration:
 _undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
 
+def calibration_entries(calibration: Calibration) -> dict[str, Any]:
+    """What `read_calibration` reads."""
+    distortion = list(calibration.distortion)
+    return {
+        "image_width": calibration.width,
+        "image_height": calibration.height,
+        "camera_matrix": {"rows": 3, "cols": 3, "data": calibration.matrix.ravel().tolist()},
+        "distortion_model": calibration.model,
+        "distortion_coefficients": {"rows": 1, "cols": len(distortion), "data": distortion},
+    }
+
+
 def read_calibration(path: Path) -> Calibration:
     """A calibration file as ROS's camera_calibration writes it."""
     content = read_yaml(path)
