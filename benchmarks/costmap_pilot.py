@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from benchmarks.costmap_rig import STEP_S, Rig
+from benchmarks.costmap_rig import STEP_S, Rig, clearance_m
 from offroad_perception.arrays import Array
 from offroad_perception.segmentation.classes import LETHAL
 from offroad_perception.terrain.costs import CostGrid
@@ -28,11 +27,10 @@ _RIM = RADIUS_M * np.exp(2j * np.pi * np.arange(32) / 32)
 def steer(grid: CostGrid, pose: Pose, top_speed_mps: float) -> tuple[float, float]:
     """A speed and a curvature that make way along +x on cheap ground."""
     costs = grid.for_planning()
-    clearance = cv2.distanceTransform((costs != LETHAL).view(np.uint8), cv2.DIST_L2, 5)
     headings = math.atan2(pose[1, 0], pose[0, 0]) + _TURNS
     steps = _STEP_M * np.dstack([np.cos(headings), np.sin(headings)])
     cells, _ = grid.window.cells(pose[:2, 3] + np.cumsum(steps, axis=1))
-    room_m = clearance.take(cells) * grid.window.resolution_m
+    room_m = clearance_m(grid).take(cells)
     # Too near to something already, it may still move away.
     blocked = (room_m < RADIUS_M + MARGIN_M) & (np.diff(room_m, prepend=room_m[:, :1]) < 0)
     blocked = np.maximum.accumulate(blocked | (room_m < RADIUS_M), axis=1)

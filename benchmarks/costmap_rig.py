@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from offroad_perception.arrays import Array, Mask
-from offroad_perception.segmentation.classes import ClassSet
+from offroad_perception.segmentation.classes import LETHAL, ClassSet
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 from offroad_perception.terrain.costs import CostGrid
 from offroad_perception.terrain.mapper import TerrainMap, View
@@ -24,6 +25,18 @@ Eyes = Callable[[Mask, Pose, float], tuple[Mask, Array]]
 
 def true_labels(truth: Mask, camera: Pose, time_s: float) -> tuple[Mask, Array]:
     return truth, np.full_like(truth, 255)
+
+
+def lying_flat(classes: ClassSet) -> ClassSet:
+    return ClassSet(
+        tuple(each if each.shape == "sky" else replace(each, shape="flat") for each in classes)
+    )
+
+
+def clearance_m(grid: CostGrid) -> Array:
+    """From each cell to the nearest lethal one."""
+    cells = cv2.distanceTransform((grid.costs != LETHAL).view(np.uint8), cv2.DIST_L2, 5)
+    return cells * grid.window.resolution_m
 
 
 class Odometer:
@@ -51,12 +64,7 @@ class Rig:
         """`plain` is the baseline: each frame alone, with every class lying flat."""
         self.drive, self._eyes, self._plain = drive, eyes, plain
         self.odometer, classes = Odometer(drive.world.seed), drive.world.classes
-        if plain:
-            flat = (
-                each if each.shape == "sky" else replace(each, shape="flat") for each in classes
-            )
-            classes = ClassSet(tuple(flat))
-        self._map = TerrainMap(classes, SETTINGS)
+        self._map = TerrainMap(lying_flat(classes) if plain else classes, SETTINGS)
 
     def look(self, pose: Pose, truth: Mask, time_s: float) -> CostGrid:
         drive, believed = self.drive, self.odometer.read(pose)

@@ -17,6 +17,7 @@ WITHIN_M, IN_TIME_M, EDGE_AT_M = 10.0, 4.0, 6.0
 CLOSE_ENOUGH_M = 0.2  # from a hazard's footprint, for a lethal cell to count as marking it
 VISIBLE_FRAMES = 3
 _TRAIL = ("smooth_trail", "rough_trail")
+_AROUND_M = CLOSE_ENOUGH_M * np.exp(2j * np.pi * np.arange(8) / 8).view(float).reshape(-1, 2)
 _ACROSS_EDGE_M = np.arange(-0.99, 1, 0.02)
 
 
@@ -25,6 +26,7 @@ class Score:
     found: list[tuple[str, bool]] = field(default_factory=list)  # each visible hazard, by class
     trail_cells: int = 0
     lethal_trail_cells: int = 0
+    stray_trail_cells: int = 0  # lethal, and not even close to a hazard
     edge_errors_m: list[float] = field(default_factory=list)
 
     def found_share(self, *names: str) -> float:
@@ -104,9 +106,13 @@ def _score_trail(score: Score, rig: Rig, grid: CostGrid, pose: Pose, time_s: flo
     across = world.centre_line(along) + np.arange(-2, 2, 0.1)
     points = np.dstack(np.broadcast_arrays(along, across)).reshape(-1, 2)
     points = points[np.hypot(*(points - (x, y)).T) < WITHIN_M]
-    costs = grid.at(rig.in_odom(points[np.isin(world.labels_at(points, time_s), trail_ids)]))
+    points = points[np.isin(world.labels_at(points, time_s), trail_ids)]
+    costs = grid.at(rig.in_odom(points))
     score.trail_cells += int((costs != UNKNOWN).sum())
     score.lethal_trail_cells += int((costs == LETHAL).sum())
+    around = world.labels_at((points[costs == LETHAL, None] + _AROUND_M).reshape(-1, 2), time_s)
+    close = world.classes.table("cost")[around].reshape(-1, len(_AROUND_M)) == LETHAL
+    score.stray_trail_cells += int((~close.any(axis=1)).sum())
 
     dearest_trail = world.classes.table("cost")[trail_ids].max()
     ahead = np.array(x + EDGE_AT_M * pose[0, 0])

@@ -29,13 +29,13 @@ def to_calibration(info: CameraInfo, rectified: bool) -> Calibration:
     matrix = np.reshape(info.p if rectified else info.k, (3, -1)).tolist()
     (fx, _, cx, *_), (_, fy, cy, *_), _ = matrix
     calibration = Calibration(info.width, info.height, fx, fy, cx, cy)
-    if len(info.d) and not rectified:
-        model = {"fisheye": "equidistant"}.get(info.distortion_model, info.distortion_model)
-        distortion = tuple(info.d)
-        if model == "equidistant" and not any(distortion[4:]):  # RealSense pads it to five
+    model = {"fisheye": "equidistant"}.get(info.distortion_model, info.distortion_model)
+    distortion = tuple(map(float, info.d))
+    # A fisheye with no coefficients is still no pinhole.
+    if not rectified and (any(distortion) or model not in ("", "plumb_bob", "rational_polynomial")):
+        if model == "equidistant" and not any(distortion[4:]):  # some drivers pad it to five
             distortion = distortion[:4]
-        if model or any(distortion):
-            calibration = replace(calibration, model=model, distortion=distortion)
+        calibration = replace(calibration, model=model, distortion=distortion)
     roi = info.roi
     if not (roi.width and roi.height):
         return calibration
