@@ -14,7 +14,7 @@ NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
     "segmentation": (PacedSettings,),
     "overlay": (ModelSettings, OverlaySettings),
     "costmap": (ModelSettings, MountSettings, CostmapSettings),
-    "transport": (VideoSettings,),
+    "transport": (ModelSettings, VideoSettings),
     "receiver": (ReceiverSettings,),
     "console": (ConsoleSettings,),
 }

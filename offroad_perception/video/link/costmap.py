@@ -57,7 +57,7 @@ class Costmap:
             cells = zlib.compress(_ROUNDED[costmap.cells.view(np.uint8)].tobytes())
             if len(cells) <= wanted_bytes or costmap.resolution_m >= COARSEST * self.resolution_m:
                 numbers = *costmap.cells.shape, costmap.resolution_m, *self.corner, *self.vehicle
-                return self.label.pack() + _HEAD.pack(*numbers) + cells
+                return b"C" + self.label.pack() + _HEAD.pack(*numbers) + cells
             costmap = costmap._halved()
 
     @classmethod
