@@ -14,7 +14,6 @@ SOFTWARE = {
     "h265": "libx265",
     "av1": "libsvtav1",
     "vp9": "libvpx-vp9",
-    "ffv1": "ffv1",
 }
 NVENC = {"h264": "h264_nvenc", "h265": "hevc_nvenc", "av1": "av1_nvenc"}
 FFMPEG_NAMES = {codec: codec for codec in SOFTWARE} | {"h265": "hevc"}
@@ -50,7 +49,6 @@ OPTIONS = {
     },
     "libsvtav1": {"preset": "11", "svtav1-params": "rtc=1:pred-struct=1:rc=2:lp=1"},
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "7", "lag-in-frames": "0", "qmax": "63"},
-    "ffv1": {"level": "1", "coder": "range_tab"},
     **dict.fromkeys(NVENC.values(), _NVENC),
 }
 
@@ -58,22 +56,13 @@ os.environ.setdefault("SVT_LOG", "0")  # it prints a page of settings at each st
 
 
 def open_encoder(
-    name: str,
-    size: tuple[int, int],
-    frame_rate: float,
-    bitrate: int,
-    keyframe_interval: int,
-    pixel_format: str = "yuv420p",
+    name: str, size: tuple[int, int], frame_rate: float, bitrate: int, keyframe_interval: int
 ) -> VideoCodecContext:
     try:
         context = av.CodecContext.create(name, "w")
         assert isinstance(context, VideoCodecContext)
         context.width, context.height = size
-        context.pix_fmt, context.colorspace, context.color_range = (
-            pixel_format,
-            BT601,
-            LIMITED_RANGE,
-        )
+        context.pix_fmt, context.colorspace, context.color_range = "yuv420p", BT601, LIMITED_RANGE
         context.framerate = Fraction(frame_rate).limit_denominator(1001)
         context.time_base = 1 / context.framerate
         ceiling = bitrate * HEADROOM.get(name, 1)

@@ -21,11 +21,6 @@ def pack(picture: Picture) -> av.VideoFrame:
     return av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
 
 
-def pack_losslessly(picture: Picture) -> av.VideoFrame:
-    pixels: Any = picture
-    return av.VideoFrame.from_ndarray(pixels, "bgr24").reformat(format="bgr0")
-
-
 def unpack(frame: av.VideoFrame) -> Picture:
     """The reverse of `pack`. FFmpeg's quick conversion rounds down, which would darken it."""
     return cv2.cvtColor(frame.to_ndarray(format="yuv420p"), cv2.COLOR_YUV2BGR_I420)

@@ -10,7 +10,7 @@ from av.video.frame import PictureType
 
 from offroad_perception.arrays import Picture
 from offroad_perception.video.codecs import HEADROOM, choose_encoder, open_encoder
-from offroad_perception.video.colour import pack, pack_losslessly
+from offroad_perception.video.colour import pack
 from offroad_perception.video.settings import VideoSettings
 
 # An encoder that must restart for a new rate, at the cost of a keyframe, ignores small changes.
@@ -42,7 +42,7 @@ class Encoder:
     def encode(self, picture: Picture, time_s: float, keyframe: bool = False) -> EncodedFrame:
         """`time_s` is on any steady clock; it only tells the frame rate."""
         self._follow_frame_rate(time_s)
-        frame = pack_losslessly(picture) if self.codec == "ffv1" else pack(picture)
+        frame = pack(picture)
         context = self._context_for(frame)
         frame.pts, self._count = self._count, self._count + 1
         if keyframe:
@@ -63,9 +63,7 @@ class Encoder:
         if context and (context.width, context.height) == size and self._retune(context):
             return context
         interval = max(1, round(self._keyframe_interval_s * self.frame_rate))
-        self.context = open_encoder(
-            self.name, size, self.frame_rate, self.bitrate, interval, frame.format.name
-        )
+        self.context = open_encoder(self.name, size, self.frame_rate, self.bitrate, interval)
         self._opened_rate, self._opened_bitrate, self._count = self.frame_rate, self.bitrate, 0
         return self.context
 
@@ -76,7 +74,7 @@ class Encoder:
         wanted = round(self.bitrate / speed)
         reach = HEADROOM.get(self.name, TOLERATED)
         if not all(1 / reach <= ratio <= reach for ratio in (speed, wanted / self._opened_bitrate)):
-            return self.codec == "ffv1"
+            return False
         if self.name in HEADROOM and abs(wanted / (context.bit_rate or 1) - 1) > 0.02:
             context.bit_rate = wanted
         return True

@@ -1,4 +1,4 @@
-"""Encoded frames into a video file."""
+"""Video files. Each appears under its name only once it is whole."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -13,6 +13,7 @@ from offroad_perception.errors import InputError
 from offroad_perception.files import atomically
 from offroad_perception.video.codecs import FFMPEG_NAMES
 from offroad_perception.video.encoder import Encoder
+from offroad_perception.video.settings import VideoSettings
 
 CONTAINERS = {
     ".mkv": ("h264", "h265", "av1", "vp9", "ffv1"),
@@ -25,35 +26,53 @@ MILLISECOND = 90  # the least that Matroska can put between two frames
 
 
 @contextlib.contextmanager
-def video_file(path: Path, encoder: Encoder) -> Iterator[Callable[[Picture, float], None]]:
-    """Gives a function that takes a picture and its time. The file appears when it is whole."""
-    if encoder.codec not in CONTAINERS.get(path.suffix.lower(), ()):
-        fitting = [suffix for suffix, codecs in CONTAINERS.items() if encoder.codec in codecs]
-        raise InputError(f"{path}: a file of {encoder.codec} must end in {' or '.join(fitting)}")
+def video_file(
+    path: Path, settings: VideoSettings, frame_rate: float
+) -> Iterator[Callable[[Picture, float], None]]:
+    """Gives a function that takes a picture and its time. The first picture sets the size."""
+    if settings.codec not in CONTAINERS.get(path.suffix.lower(), ()):
+        fitting = [suffix for suffix, codecs in CONTAINERS.items() if settings.codec in codecs]
+        raise InputError(f"{path}: a file of {settings.codec} must end in {' or '.join(fitting)}")
+    encoder = None if settings.codec == "ffv1" else Encoder(settings, frame_rate)
     with atomically(path) as partial, av.open(str(partial.resolve()), "w") as container:
-        stream: Any = None
-        last_tick, size = -MILLISECOND, None
+        track = _Track(container, frame_rate, encoder)
+        yield track.write
 
-        def write(picture: Picture, time_s: float) -> None:
-            nonlocal stream, last_tick, size
-            size = size or (picture.shape[1], picture.shape[0])
-            if picture.shape[1::-1] != size:  # a file has one size: that of its first frame
-                picture = shrink(picture, size)
-            encoded = encoder.encode(picture, time_s)
-            if stream is None:
-                assert encoder.context
-                stream = container.add_mux_stream(
-                    FFMPEG_NAMES[encoder.codec],
-                    encoder.context.framerate,
-                    width=encoder.context.width,
-                    height=encoder.context.height,
-                    time_base=TICK,
-                )
+
+class _Track:
+    """Through the live encoder, or without one in lossless FFV1."""
+
+    def __init__(self, container: Any, frame_rate: float, encoder: Encoder | None) -> None:
+        self._container, self._encoder = container, encoder
+        self._rate = Fraction(frame_rate).limit_denominator(1001)
+        self._stream: Any = None
+        self._size, self._tick = (0, 0), -MILLISECOND
+
+    def write(self, picture: Picture, time_s: float) -> None:
+        if self._stream is None:
+            self._size = picture.shape[1], picture.shape[0]
+            self._stream = self._add_stream(*self._size)
+        if picture.shape[1::-1] != self._size:
+            picture = shrink(picture, self._size)
+        self._tick = max(round(time_s / TICK), self._tick + MILLISECOND)
+        if self._encoder:
+            encoded = self._encoder.encode(picture, time_s)
             packet = av.Packet(encoded.data)
-            last_tick = max(round(time_s / TICK), last_tick + MILLISECOND)
-            packet.stream, packet.time_base, packet.is_keyframe = stream, TICK, encoded.keyframe
-            packet.pts = packet.dts = last_tick
-            packet.duration = round(1 / encoder.frame_rate / TICK)
-            container.mux(packet)
+            packet.stream, packet.is_keyframe = self._stream, encoded.keyframe
+        else:
+            [packet] = self._stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24"))
+        packet.time_base, packet.duration = TICK, round(1 / self._rate / TICK)
+        packet.pts = packet.dts = self._tick
+        self._container.mux(packet)
 
-        yield write
+    def _add_stream(self, width: int, height: int) -> Any:
+        if self._encoder:
+            name, padded = (
+                FFMPEG_NAMES[self._encoder.codec],
+                {"width": width + width % 2, "height": height + height % 2},
+            )
+            return self._container.add_mux_stream(name, self._rate, time_base=TICK, **padded)
+        # In RGB, because converting to YUV would already lose something.
+        return self._container.add_stream(
+            "ffv1", self._rate, {"level": "3"}, width=width, height=height, pix_fmt="bgr0"
+        )
