@@ -7,7 +7,7 @@
   </initialPeersList>
   <discovery_config>
     <!-- Often, so that the ends find each other soon after an outage. -->
-    <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+    <leaseAnnouncement><sec>1</sec></leaseAnnouncement>
     <!-- Short, because packets go on being sent to an end that lost power until this runs out. -->
     <leaseDuration><sec>10</sec></leaseDuration>
   </discovery_config>

@@ -24,7 +24,7 @@ class Outbox:
         self._window: deque[tuple[float, bytes]] = deque(maxlen=MAX_WINDOW)
         self._pieces = 0
         self._repairs_owed = 0.0
-        self._repair_numbers: deque[int] = deque(maxlen=MAX_WINDOW)
+        self._requested: deque[int] = deque(maxlen=MAX_WINDOW)  # the packets that answered reports
 
     @property
     def repair_share(self) -> float:
@@ -59,10 +59,13 @@ class Outbox:
         return report.lacking > max(4, KEYFRAME_S * self._control.rate / (8 * MAX_BODY))
 
     def _repair_on_request(self, report: Report, now: float) -> None:
-        on_their_way = sum(number > report.newest for number in self._repair_numbers)
-        short = report.lacking / (1 - min(self._control.loss, 0.5)) - on_their_way
+        # Those sent in advance are not counted on: the pieces beside them are being lost too.
+        on_their_way = sum(number > report.newest for number in self._requested)
+        short = report.lacking - on_their_way
         if 0 < short <= MOST_UNKNOWNS and not self.past_repair(report):
-            self._repair(math.ceil(short), now)
+            before = self.packets
+            self._repair(short, now)
+            self._requested.extend(range(before, self.packets))
 
     def give_up(self) -> None:
         """Repairs will cover only what is sent from now on."""
@@ -71,7 +74,6 @@ class Outbox:
     def _repair(self, count: int, now: float) -> None:
         pieces = [piece for _, piece in self._window]
         for _ in range(count if pieces else 0):
-            self._repair_numbers.append(self.packets)
             terms = zip(factors(self.packets, len(pieces)), pieces, strict=True)
             self._emit(mix(terms), now, repair=True)
 

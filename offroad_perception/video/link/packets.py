@@ -8,7 +8,7 @@ from offroad_perception.errors import InputError
 
 VERSION = 1
 # What Ethernet, IP, UDP, RTPS and the ROS message add to each, measured under Fast DDS.
-WIRE_OVERHEAD = 130
+WIRE_OVERHEAD = 190
 MAX_BODY = 1280  # with all its headers, a packet fits the 1,500 bytes that a radio carries whole
 MAX_WINDOW = 256
 

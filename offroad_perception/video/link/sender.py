@@ -15,7 +15,7 @@ from offroad_perception.video.link.packets import Report
 from offroad_perception.video.link.rate import BURST_S, RateControl
 from offroad_perception.video.link.settings import Wish
 
-RESERVED = 36_000  # bits a second of the cap, for the station's reports and DDS's own traffic
+RESERVED = 40_000  # bits a second of the cap, for the station's reports and DDS's own traffic
 PLANNED_SHARE = 0.94  # the rest works off keyframes and repairs that were asked for
 COSTMAP_SHARE = 0.09
 PACKET_COST = packets.WIRE_OVERHEAD + packets.HEADER_BYTES + pieces.HEADER_BYTES
