@@ -17,7 +17,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c r
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # Through the environment, so that the shell never reads a file's name as code.
 export DEMO_SOURCE := $(value SOURCE)
-unexport SOURCE
+unexport SOURCE OFFROAD_LINK_PEER
 
 .PHONY: demo test lint bench docs
 
@@ -26,7 +26,7 @@ demo: $(VENV)/runtime
 
 # A sourced ROS brings pytest plugins that fail to load under a newer pytest.
 test: $(VENV)/checks
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest $(ARGS)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -p xdist.plugin -n 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/checks
 	$(BIN)/ruff check .
@@ -48,5 +48,5 @@ $(VENV)/runtime: setup.py $(BASE) requirements/pinned.txt
 	touch $@
 
 $(VENV)/checks: $(VENV)/runtime requirements/checks.txt
-	$(INSTALL) -r requirements/checks.txt -e '.[torch]'
+	$(INSTALL) -r requirements/checks.txt -e '.[torch,distill]'
 	touch $@

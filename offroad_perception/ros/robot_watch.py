@@ -31,6 +31,7 @@ class CameraWatch:
         """Of one of the overlay's frames, on the steady clock."""
         self._overlay_s = now = steady_s()
         self._freeze.see_overlay(picture, now)
+        self._raw.switch(self._freeze.needs_camera(now))
         clock_s = self._node.get_clock().now().nanoseconds / 1e9
         age_s = self._stamps.age_s(seconds(image.header.stamp), clock_s)
         if age_s is None:

@@ -7,7 +7,7 @@ import numpy as np
 from offroad_perception.arrays import Array, Picture
 
 BELIEVABLE_S = 30.0  # an older stamp is from another clock, such as a bag's
-SUSPECT_AFTER_S, FROZEN_AFTER_S, CLEARED_AFTER_S = 0.1, 0.3, 5.0
+SUSPECT_AFTER_S, FROZEN_AFTER_S, CLEARED_AFTER_S = 0.15, 0.3, 2.0
 
 
 class Stamps:

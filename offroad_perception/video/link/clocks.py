@@ -30,9 +30,12 @@ class Quickest:
         while self._trips and self._trips[-1][0] >= trip_s:
             self._trips.pop()
         self._trips.append((trip_s, now))
-        while now - self._trips[0][1] > REMEMBERED_S:
-            self._trips.popleft()
+        self.forget_before(now - REMEMBERED_S)
         return trip_s - self.trip_s
+
+    def forget_before(self, time_s: float) -> None:
+        while len(self._trips) > 1 and self._trips[0][1] < time_s:
+            self._trips.popleft()
 
 
 def station_ahead_s(outward_s: float, return_s: float | None) -> float:

@@ -15,6 +15,7 @@ from offroad_perception.video.link.label import Label
 MAX_CELLS = 2048 * 2048
 COARSEST = 8  # cells a side that may be merged into one
 COST_STEP = 10
+_UNKNOWN_RANK = 98.5
 _HEAD = struct.Struct("!IIf4d4d")
 
 # Graded costs are rounded up to a step, which halves the size. Free, lethal and unknown stay.
@@ -69,9 +70,11 @@ class Costmap:
         return cls(label, grid, resolution_m, Place(*places[:4]), Place(*places[4:]))
 
     def _halved(self) -> "Costmap":
-        """Each cell takes the worst of four, so no hazard is lost."""
+        """Each cell takes the worst of four: a hazard, else unknown, else the highest cost."""
         rows, columns = self.cells.shape
-        cells = np.pad(self.cells, ((0, rows % 2), (0, columns % 2)), constant_values=-1)
-        cells = np.maximum(cells[::2], cells[1::2])
-        cells = np.maximum(cells[:, ::2], cells[:, 1::2])
+        worst = np.where(self.cells < 0, np.float32(_UNKNOWN_RANK), self.cells)
+        worst = np.pad(worst, ((0, rows % 2), (0, columns % 2)))
+        worst = np.maximum(worst[::2], worst[1::2])
+        worst = np.maximum(worst[:, ::2], worst[:, 1::2])
+        cells = np.where(worst == _UNKNOWN_RANK, -1, worst).astype(np.int8)
         return replace(self, cells=cells, resolution_m=2 * self.resolution_m)

@@ -19,7 +19,8 @@ CAREFUL_GROWTH, BOLD_GROWTH = 0.08, 0.45  # a second: near the last limit found,
 HEAVY_LOSS = 0.3
 MEASURED_OVER_S = 0.7
 LOSS_MEMORY = 300  # packets
-NEW_ROUTE_AFTER_S = 3.0  # a delay that outlasts our backing off is not a queue of ours
+LONGEST_HOLD_S = 3.0
+NEW_ROUTE_AFTER_S = 2.0  # a delay that outlasts our backing off is not a queue of ours
 REMEMBERED_PACKETS = 8192
 
 
@@ -45,7 +46,7 @@ class RateControl:
         self._outward = Quickest()
         self._reports: deque[Report] = deque()
         self._congestion: tuple[Report, float] | None = None  # its first report, and the rate then
-        self._limit, self._counted = 0.0, 0
+        self._limit, self._counted, self._queue_s, self._delayed_since_s = 0.0, 0, 0.0, math.inf
 
     @property
     def rate(self) -> float:
@@ -72,7 +73,11 @@ class RateControl:
         if last and (report.newest <= last.newest or report.arrived_s <= last.arrived_s):
             return
         sent = self._sent[report.newest - self._count]
+        if now - self._delayed_since_s > NEW_ROUTE_AFTER_S:
+            self._outward.forget_before(self._delayed_since_s)
+            self._delayed_since_s = math.inf
         queue_s = self._outward.add(report.arrived_s - sent.at_s, now)
+        growing, self._queue_s = queue_s > self._queue_s + QUEUE_S / 5, queue_s
         if last and report.arrived_s - last.arrived_s > MEASURED_OVER_S:  # an outage is not loss
             self._reports.clear()
             self._congestion = last = None
@@ -80,9 +85,10 @@ class RateControl:
         if not last:
             return
         if queue_s - sent.burst_s > QUEUE_S:
-            self._back_off(last, report)
+            self._delayed_since_s = min(self._delayed_since_s, now)
+            self._back_off(last, report, growing)
             waiting_s = 8 * (self._total_bytes - sent.total_bytes) * BACK_OFF / self.rate
-            self._held_until_s = min(sent.at_s + queue_s + waiting_s, now + NEW_ROUTE_AFTER_S)
+            self._held_until_s = min(sent.at_s + queue_s + waiting_s, now + LONGEST_HOLD_S)
         elif self._congestion:
             # After a mere stall, all that was held comes at once: that shows the true rate.
             rate = min(BACK_OFF * _delivered(last, report), self._congestion[1])
@@ -96,14 +102,13 @@ class RateControl:
             self._rate = self.rate * math.exp(growth * (report.arrived_s - last.arrived_s))
         self._check_heavy_loss(report)
 
-    def _back_off(self, last: Report, report: Report) -> None:
-        """While the radio has a queue, what it delivers is all that it can."""
+    def _back_off(self, last: Report, report: Report, growing: bool) -> None:
+        """While the radio's queue grows, what it delivers is all that it can."""
+        at_least = self.rate if self._congestion and not growing else 0
         first, before = self._congestion = self._congestion or (report, self.rate)
         busy = [each for each in self._reports if first.newest <= each.newest < report.newest]
-        self._rate = min(before, BACK_OFF * _delivered(busy[0] if busy else last, report))
-        if report.arrived_s - first.arrived_s > NEW_ROUTE_AFTER_S:
-            self.forget_station()
-            self._reports.append(report)
+        fitting = BACK_OFF * _delivered(busy[0] if busy else last, report)
+        self._rate = min(before, max(fitting, at_least))
 
     def _count_loss(self, last: Report, report: Report) -> None:
         packets = report.newest - last.newest

@@ -16,7 +16,7 @@ REPORTS_APART_S, URGENT_REPORTS_APART_S = 0.09, 0.03
 LINK_SILENT_S = 0.33
 LATE_S = 0.1
 WISH_LASTS_S = 3.0  # what was asked for during an outage must not spring on the driver later
-CLOCK_PATIENCE_S = 0.6
+CLOCK_PATIENCE_S = 3.0
 
 
 class Receiver:
@@ -33,7 +33,7 @@ class Receiver:
 
     def _meet_robot(self, now: float) -> None:
         self.chain, self.pulse, self._outward = Chain(), Pulse(), Quickest()
-        self._met_s, self._newest_sent_s = now, -math.inf
+        self.met_s, self._newest_sent_s = now, -math.inf
 
     def take_packet(self, data: bytes, now: float) -> None:
         packet = Packet.unpack(data)
@@ -101,7 +101,7 @@ class Receiver:
 
     def quiet_s(self, now: float) -> float:
         """How much older the robot's latest word is than the quickest trip would have it."""
-        return now - self._newest_sent_s - self._outward.trip_s if self._heard_time else 0.0
+        return now - self._newest_sent_s - self._outward.trip_s if self.pulse.cap else 0.0
 
     @property
     def clocks_compared(self) -> bool:
@@ -110,16 +110,12 @@ class Receiver:
 
     def can_tell_age(self, now: float) -> bool:
         """A link that carries nothing back cannot be waited for."""
-        return self.clocks_compared or now - self._met_s > CLOCK_PATIENCE_S
+        return self.clocks_compared or now - self.met_s > CLOCK_PATIENCE_S
 
     def captured_s(self, frame: Frame) -> float:
         """On the station's clock."""
         return_s = self.pulse.return_trip_s if self.clocks_compared else None
         return frame.sent_s - frame.age_s + station_ahead_s(self._outward.trip_s, return_s)
-
-    @property
-    def _heard_time(self) -> bool:
-        return self._newest_sent_s > -math.inf
 
     def _wishing(self, now: float) -> bool:
         heard = self.clocks_compared and self.pulse.wish_number == self._wish_number

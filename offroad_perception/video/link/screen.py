@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import cv2
 
 from offroad_perception.arrays import Picture
-from offroad_perception.errors import InputError
+from offroad_perception.errors import InputError, loading
 from offroad_perception.video.decoder import Decoder
 from offroad_perception.video.link.label import Label
 from offroad_perception.video.link.marking import marked_stale
@@ -20,6 +20,7 @@ from offroad_perception.video.link.receiver import Receiver
 CHECK_PERIOD_S = 0.05
 STALE_AFTER_S = 0.5 - CHECK_PERIOD_S  # so that the mark is up by half a second
 MARKS_APART_S = 0.2
+GREETING_S = 0.5  # how long a first picture waits for its age to be known, before it is marked
 CATCH_UP_S = 0.15  # frames that a repair frees together are all shown, if no further behind
 
 
@@ -41,12 +42,13 @@ class Screen:
     def update(self) -> Iterator[tuple[Picture, Label]]:
         """Raises InputError for a frame that will not decode; call it again all the same."""
         receiver = self._receiver
-        frames = receiver.chain.release() if receiver.can_tell_age(self._clock()) else []
+        greeting = self._clock() - receiver.met_s < GREETING_S and not receiver.clocks_compared
+        frames = [] if greeting else receiver.chain.release()
         for frame in frames:
             self._newest = newest = self._decode(frame)
             now = self._clock()
             overtaken = frames[-1].sent_s - frame.sent_s > CATCH_UP_S
-            if now - newest.captured_s < STALE_AFTER_S and not overtaken:
+            if not (overtaken or self.why_stale(now)):
                 self._shown.append((now, now - newest.captured_s))
                 self._marked_s = -math.inf
                 yield full_size(newest.picture, frame.size), frame.label
@@ -65,7 +67,7 @@ class Screen:
         """Empty while the picture is live."""
         receiver, newest = self._receiver, self._newest
         if newest and now - newest.captured_s < STALE_AFTER_S:
-            return ""
+            return "" if receiver.can_tell_age(now) else "checking how old the picture is"
         if not receiver.inbox:
             return "waiting for the robot"
         if not receiver.hears_robot(now):
@@ -86,6 +88,8 @@ class Screen:
         health = asdict(receiver.health)
         if not receiver.hears_robot(now):  # what it last said may no longer be true
             health["nodes"] = [("robot", 2, "not heard")]
+        elif not receiver.clocks_compared:
+            health["warning"] = "The robot does not hear this station: the picture may be older"
         return health | {
             "stale": self.why_stale(now),
             "age_s": self._newest and now - self._newest.captured_s,
@@ -100,7 +104,8 @@ class Screen:
 
     def _decode(self, frame: Frame) -> _Decoded:
         try:
-            picture = self._decoder.decode(frame.encoded)
+            with loading("a frame"):
+                picture = self._decoder.decode(frame.encoded)
         except InputError:
             self._receiver.chain.broken = True
             raise

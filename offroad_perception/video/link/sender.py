@@ -96,7 +96,7 @@ class Sender:
         if report.session != self.outbox.session or report.newest >= self.outbox.packets:
             return None
         if report.station != self._station:
-            if not self.outbox.blind:  # one station at a time steers the link
+            if now - self._heard_s < STATION_SILENT_S / 2:  # one station at a time steers the link
                 self._overheard_s = now
                 return None
             self._station, self._wish_number, self._told_health = report.station, 0, None

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from offroad_perception.arrays import Picture, shrink
+from offroad_perception.video.codecs import HEADROOM
 from offroad_perception.video.encoder import EncodedFrame, Encoder
 from offroad_perception.video.link.label import Label
 from offroad_perception.video.link.sender import Sender
@@ -13,8 +14,9 @@ KEYFRAME_INTERVAL_S = 60.0  # the link asks for the ones that it needs
 LEAST_BITS_A_FRAME = 6000  # on the wire; below this most of a frame would be headers
 LEAST_FRAME_RATE = 8.0
 LEAST_BITRATE = 20_000
-# Most encoders restart, with a keyframe, for a new rate, and all do for a new size.
-RATE_STEP, RISES_APART_S, GROWS_AFTER_S = 1.04, 0.5, 2.0
+# The least change of rate, and the time between rises. A restart costs a keyframe.
+IN_STRIDE, BY_RESTARTING = (1.03, 0.3), (1.1, 2.0)
+GROWS_AFTER_S = 2.0
 
 
 def size_for(size: tuple[int, int], bitrate: int, frame_rate: float) -> tuple[int, int]:
@@ -27,13 +29,18 @@ class Streamer:
         self._sender, self._clock = sender, clock
         self._sizes = (0, 0), (0, 0)  # the camera's, and the encoded
         self._due_s = self._retuned_s = self._size_needed_s = -math.inf
+        self._offered_s, self._paused_s = clock(), 0.0
 
     def send(
         self, picture: Picture, label: Label, captured_s: float, keyframe: bool = False
     ) -> EncodedFrame | None:
         """None if the frame was left out."""
         sender, now = self._sender, self._clock()
-        if now < self._due_s or not sender.has_room(now):
+        since_s, self._offered_s = now - self._offered_s, now
+        if not sender.has_room(now):
+            self._paused_s += since_s  # hidden from the encoder, which would make up for it
+            return None
+        if now < self._due_s:
             return None
         gap_s = min(LEAST_BITS_A_FRAME / sender.rate, 1 / LEAST_FRAME_RATE)
         self._due_s = max(self._due_s + gap_s, now + gap_s / 2)
@@ -41,7 +48,8 @@ class Streamer:
         size = picture.shape[1], picture.shape[0]
         if (smaller := self._encoded_size(size, now)) != size:
             picture = shrink(picture, smaller)
-        encoded = self.encoder.encode(picture, now, keyframe or sender.keyframe_due(now))
+        keyframe |= sender.keyframe_due(now)
+        encoded = self.encoder.encode(picture, now - self._paused_s, keyframe)
         now = self._clock()
         sender.send_frame(encoded, label, size, now - captured_s, now)
         return encoded
@@ -49,7 +57,8 @@ class Streamer:
     def _retune(self, now: float) -> None:
         wanted = max(LEAST_BITRATE, self._sender.video_bitrate(self.encoder.frame_rate, now))
         change = wanted / self.encoder.bitrate
-        if change < 1 / RATE_STEP or (change > RATE_STEP and now - self._retuned_s > RISES_APART_S):
+        step, apart_s = IN_STRIDE if self.encoder.name in HEADROOM else BY_RESTARTING
+        if change < 1 / step or (change > step and now - self._retuned_s > apart_s):
             self.encoder.bitrate, self._retuned_s = round(wanted), now
 
     def _encoded_size(self, size: tuple[int, int], now: float) -> tuple[int, int]:
