@@ -1,5 +1,6 @@
 """FFmpeg's encoders, each set up to give one packet for each frame, at once."""
 
+import math
 import os
 from fractions import Fraction
 
@@ -22,6 +23,8 @@ DECODERS = FFMPEG_NAMES | {"av1": "libdav1d"}
 BUFFER_S = 0.15  # the most that one frame, such as a keyframe, may take of the link
 # x264 takes a new rate in its stride, but never above the one it was opened with.
 HEADROOM = {"libx264": 2}
+# The slowest x264 preset that costs about a third of a core, up to so many pixels a second.
+X264_PRESETS = ((8e6, "fast"), (15e6, "faster"), (35e6, "veryfast"), (math.inf, "superfast"))
 PIXELS_PER_THREAD = 1280 * 720
 
 # Adaptive quantisation and the psychovisual options move bits to smooth areas, which here are the
@@ -36,18 +39,22 @@ _NVENC = {
 }
 OPTIONS = {
     "libx264": {
-        "preset": "veryfast",
         "tune": "zerolatency",
         "forced-idr": "1",
-        "x264-params": "aq-mode=0:psy=0:scenecut=0:weightp=0",
+        "x264-params": "aq-mode=0:psy=0:scenecut=0:weightp=0:trellis=1",
     },
     "libx265": {
         "preset": "ultrafast",
         "tune": "zerolatency",
         "forced-idr": "1",
-        "x265-params": "aq-mode=0:psy-rd=0:open-gop=0:repeat-headers=1:info=0:log-level=none",
+        "x265-params": "aq-mode=0:psy-rd=0:open-gop=0:repeat-headers=1:info=0:strict-cbr=1:"
+        "log-level=none",
     },
-    "libsvtav1": {"preset": "11", "svtav1-params": "rtc=1:pred-struct=1:rc=2:lp=1"},
+    "libsvtav1": {
+        "preset": "11",
+        "svtav1-params": "rtc=1:pred-struct=1:hierarchical-levels=1:lp=1:rc=2:"
+        "undershoot-pct=100:overshoot-pct=100:buf-sz=400:buf-initial-sz=300:buf-optimal-sz=200",
+    },
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "7", "lag-in-frames": "0", "qmax": "63"},
     **dict.fromkeys(NVENC.values(), _NVENC),
 }
@@ -69,9 +76,12 @@ def open_encoder(
         context.bit_rate, context.gop_size, context.max_b_frames = ceiling, keyframe_interval, 0
         context.thread_type = "SLICE"
         context.thread_count = max(1, round(size[0] * size[1] / PIXELS_PER_THREAD))
-        buffer = round(bitrate * max(BUFFER_S, 2 / frame_rate))
-        steady = {"minrate": str(ceiling), "maxrate": str(ceiling), "bufsize": str(buffer)}
-        context.options = steady | OPTIONS[name]
+        buffer = round(bitrate * max(BUFFER_S, 3 / frame_rate))
+        options = {"minrate": str(ceiling), "maxrate": str(ceiling), "bufsize": str(buffer)}
+        if name == "libx264":
+            pixel_rate = size[0] * size[1] * frame_rate
+            options["preset"] = next(preset for most, preset in X264_PRESETS if pixel_rate <= most)
+        context.options = options | OPTIONS[name]
         context.open()
         context.bit_rate = bitrate
     except (av.FFmpegError, ValueError) as error:

@@ -15,6 +15,8 @@ from offroad_perception.video.settings import VideoSettings
 
 # An encoder that must restart for a new rate, at the cost of a keyframe, ignores small changes.
 TOLERATED = 1.08
+# With a small buffer x264 settles under its rate, so it is offered what it left unspent.
+MOST_CREDIT_S, CREDIT_SPENT_IN_S = 0.06, 0.15
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,13 @@ class Encoder:
     """`bitrate` may be set at any time. Keyframes also come on request and with a new size."""
 
     def __init__(
-        self, settings: VideoSettings, frame_rate: float = 30.0, keyframe_interval_s: float = 1.0
+        self, settings: VideoSettings, frame_rate: float = 30.0, keyframe_interval_s: float = 10.0
     ) -> None:
         self.codec, self.bitrate = settings.codec, settings.bitrate
         self.name = choose_encoder(settings.codec, settings.encoder)
         self.frame_rate = frame_rate
         self._keyframe_interval_s = keyframe_interval_s
+        self._credit_s = 0.0
         self._times: deque[float] = deque(maxlen=31)
         self.context: VideoCodecContext | None = None
         self._opened_rate, self._opened_bitrate, self._count = frame_rate, self.bitrate, 0
@@ -48,6 +51,8 @@ class Encoder:
         if keyframe:
             frame.pict_type = PictureType.I
         [packet] = context.encode(frame)
+        unspent_s = 1 / self.frame_rate - 8 * packet.size / self.bitrate
+        self._credit_s = min(max(self._credit_s + unspent_s, -MOST_CREDIT_S), MOST_CREDIT_S)
         size = picture.shape[1], picture.shape[0]
         return EncodedFrame(bytes(packet), self.codec, packet.is_keyframe, size)
 
@@ -75,6 +80,6 @@ class Encoder:
         reach = HEADROOM.get(self.name, TOLERATED)
         if not all(1 / reach <= ratio <= reach for ratio in (speed, wanted / self._opened_bitrate)):
             return False
-        if self.name in HEADROOM and abs(wanted / (context.bit_rate or 1) - 1) > 0.02:
-            context.bit_rate = wanted
+        if self.name in HEADROOM:
+            context.bit_rate = round(wanted * (1 + self._credit_s / CREDIT_SPENT_IN_S))
         return True
