@@ -10,7 +10,7 @@ from offroad_perception.errors import InputError, one_line
 BAD_INPUT = 2
 INTERRUPTED = 130
 TORCH_EXTRA = {"torch", "torchvision", "timm", "transformers", "accelerate", "safetensors"}
-TORCH_EXTRA |= {"huggingface_hub", "onnx", "onnxscript", "matplotlib"}
+TORCH_EXTRA |= {"huggingface_hub", "onnx", "onnxscript"}
 
 
 def run_plainly(name: str, work: Callable[[], int | None]) -> int:
@@ -33,5 +33,5 @@ def run_plainly(name: str, work: Callable[[], int | None]) -> int:
 def _install_advice(module: str) -> str:
     if module == "rclpy" or module.endswith(("_msgs", "_srvs")):
         return f"{module} is not installed: source your ROS 2, or use `make demo`"
-    extra = "[torch]" if module in TORCH_EXTRA else ""
+    extra = "[torch]" if module in TORCH_EXTRA else "[distill]" * (module == "pydensecrf")
     return f"{module} is not installed: run pip install '.{extra}' in offroad_perception's folder"

@@ -4,6 +4,7 @@ ROS parameters, launch arguments, command options and the reference page all der
 """
 
 import dataclasses
+import json
 import math
 import typing
 from collections.abc import Callable, Mapping
@@ -38,6 +39,16 @@ class Setting:
         if self.between:
             return f"{self.between[0]} to {self.between[1]}"
         return ", ".join(self.choices or ())
+
+    @property
+    def default_text(self) -> str:
+        """As a user would type it; empty where there is none."""
+        if self.default is None or self.default is REQUIRED:
+            return ""
+        values = self.default if isinstance(self.default, tuple) else [self.default]
+        return ",".join(
+            str(each).lower() if isinstance(each, bool) else str(each) for each in values
+        )
 
     def check(self, value: Any) -> Any:
         """`value` as this field's type, however it was spelt: '1' and 1 both serve for 1.0."""
@@ -75,6 +86,10 @@ class Settings:
     def __post_init__(self) -> None:
         for each in self.describe():
             object.__setattr__(self, each.name, each.check(getattr(self, each.name)))
+
+    def as_mapping(self) -> dict[str, Any]:
+        """In plain lists and dictionaries, as `from_mapping` takes them."""
+        return json.loads(json.dumps(dataclasses.asdict(self)))
 
     @classmethod
     def describe(cls) -> list[Setting]:

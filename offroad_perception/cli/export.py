@@ -2,7 +2,7 @@
 
 import argparse
 
-from offroad_perception.cli.options import add_settings, given, user_path
+from offroad_perception.cli.options import add_settings, chosen, user_path
 from offroad_perception.segmentation.settings import ModelSettings
 
 
@@ -22,7 +22,7 @@ def main(arguments: argparse.Namespace) -> None:
     from offroad_perception.segmentation.saving import TOLERANCE, copy_with_cpu_form
 
     refuse_existing(arguments.output)
-    model = find_model(ModelSettings(**given(arguments, ModelSettings)))
+    model = find_model(chosen(arguments, ModelSettings))
     with atomically(arguments.output.resolve()) as folder:
         copy_with_cpu_form(model, folder)
     print(f"Wrote {arguments.output}; its probabilities are within {TOLERANCE} of torch's.")

@@ -6,7 +6,18 @@ from collections.abc import Sequence
 
 from offroad_perception.program import run_plainly
 
-VERBS = ("run", "segment", "process", "train", "dataset", "evaluate", "export")
+VERBS = (
+    "run",
+    "segment",
+    "process",
+    "compare",
+    "record",
+    "train",
+    "distill",
+    "dataset",
+    "evaluate",
+    "export",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

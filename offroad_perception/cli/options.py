@@ -3,9 +3,11 @@
 import argparse
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from offroad_perception.settings import Settings
+
+S = TypeVar("S", bound=Settings)
 
 
 def user_path(text: str) -> Path:
@@ -18,12 +20,16 @@ def add_settings(
     for each in settings.describe():
         if each.name not in without:
             allowed = f" One of {each.allowed}." if each.choices else ""
-            default = "" if each.default in ("", (), None) else f" Default: {each.default}."
+            default = f" Default: {each.default_text}." if each.default_text else ""
             parser.add_argument(
                 f"--{each.name.replace('_', '-')}",
                 default=argparse.SUPPRESS,
                 help=(each.description + allowed + default).replace("%", "%%"),
             )
+
+
+def chosen(arguments: argparse.Namespace, settings: type[S]) -> S:
+    return settings(**given(arguments, settings))
 
 
 def given(arguments: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from offroad_perception.cli.options import add_settings, given, user_path
+from offroad_perception.cli.options import add_settings, chosen, user_path
 from offroad_perception.errors import InputError
 from offroad_perception.overlay.settings import OverlaySettings
 from offroad_perception.segmentation.settings import PacedSettings
@@ -27,20 +27,17 @@ def main(arguments: argparse.Namespace) -> None:
     from offroad_perception.progress import progress
     from offroad_perception.segmentation.segmenter import Segmenter
     from offroad_perception.sources.opening import open_recording
-    from offroad_perception.video.encoder import Encoder
     from offroad_perception.video.writer import video_file
 
-    paced = PacedSettings(**given(arguments, PacedSettings))
-    overlay = OverlaySettings(**given(arguments, OverlaySettings))
-    video = FileVideoSettings(**given(arguments, FileVideoSettings))
-    source = open_recording(
-        arguments.input, RecordingSettings(**given(arguments, RecordingSettings))
-    )
+    paced = chosen(arguments, PacedSettings)
+    overlay = chosen(arguments, OverlaySettings)
+    video = chosen(arguments, FileVideoSettings)
+    source = open_recording(arguments.input, chosen(arguments, RecordingSettings))
     output = arguments.output
     if output.exists() and output.samefile(arguments.input):
         raise InputError(f"{output} is the input: choose another output")
     count = 0
-    with video_file(output, Encoder(video, source.frame_rate)) as write:
+    with video_file(output, video, source.frame_rate) as write:
         frames = compose_all(ahead(source.frames()), Segmenter(paced), overlay, paced.mask_rate)
         for frame in progress(ahead(frames), "processing", source.length):
             write(frame.picture, frame.time_s)

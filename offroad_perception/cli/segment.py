@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from offroad_perception.cli.options import add_settings, given, user_path
+from offroad_perception.cli.options import add_settings, chosen, user_path
 from offroad_perception.errors import InputError
 from offroad_perception.segmentation.settings import SegmenterSettings
 
@@ -28,7 +28,7 @@ def main(arguments: argparse.Namespace) -> None:
         _refuse_clashes(
             {file: output / _mask_name(source.name_of(file), 0) for file in source.files}
         )
-    segmenter = Segmenter(SegmenterSettings(**given(arguments, SegmenterSettings)))
+    segmenter = Segmenter(chosen(arguments, SegmenterSettings))
     masks = (
         (_mask_name(frame.name, index), segmenter(frame.picture, frame.size).mask)
         for index, frame in enumerate(ahead(source.frames()))

@@ -8,7 +8,7 @@ from offroad_perception.overlay.settings import OverlaySettings
 from offroad_perception.segmentation.classes import ClassSet
 from offroad_perception.segmentation.result import Segmentation
 
-CELLS = (224, 128)
+CELLS = (192, 112)
 # The rest are shares of the frame's width and height.
 STRAIGHT_AHEAD = ((0.44, 0.45), (0.56, 0.45), (0.78, 1.0), (0.22, 1.0))
 FAR_END_REACH = (0.09, 0.16)  # a lorry beyond the trail's last pixel stands well above it

@@ -6,7 +6,7 @@ import numpy as np
 from offroad_perception.arrays import Array, Picture, shrink
 
 BACKGROUND = (80, 45)  # pixels that the soft background is reduced to
-BLEND_SCALE = 4
+BLEND_SCALE = 8
 FEATHER_CELLS = 5
 
 

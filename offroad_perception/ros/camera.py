@@ -1,6 +1,5 @@
 """The camera node: frames from any source, with their calibration."""
 
-from pathlib import Path
 from threading import Event, Thread
 
 from nav_msgs.msg import Odometry
@@ -11,11 +10,11 @@ from std_msgs.msg import Header
 from offroad_perception.errors import InputError
 from offroad_perception.ros.messages import camera_info_message, image_message
 from offroad_perception.ros.node import ERROR, NEWEST, PerceptionNode
-from offroad_perception.sources.opening import Simulation, open_source
+from offroad_perception.sources.opening import Simulation, calibration_of, open_source
 from offroad_perception.sources.playback import play
 from offroad_perception.sources.settings import CameraSettings
 from offroad_perception.sources.source import Frame
-from offroad_perception.terrain.calibration import Calibration, read_calibration
+from offroad_perception.terrain.calibration import Calibration
 from offroad_perception.terrain.pose import Pose, quaternion
 
 
@@ -24,13 +23,8 @@ class CameraNode(PerceptionNode):
         super().__init__("camera")
         settings = self.settings[CameraSettings]
         self._source = open_source(settings)
-        self._calibration = (
-            read_calibration(Path(settings.calibration).expanduser())
-            if settings.calibration
-            else None
-        )
+        self._calibration = calibration_of(self._source, settings)
         if isinstance(self._source, Simulation):
-            self._calibration = self._source.drive.calibration
             # Not `odom`: a simulated pose must never reach a real vehicle's navigation.
             self._odometry = self.create_publisher(Odometry, "simulation/odom", 10)
             self.get_logger().info("showing the simulated drive, not a camera")
@@ -51,7 +45,10 @@ class CameraNode(PerceptionNode):
         loop = self.settings[CameraSettings].loop
         try:
             for frame in play(
-                self._source, loop, self._stop, lambda problem: self.complain(problem, ERROR)
+                self._source,
+                loop,
+                self._stop,
+                lambda problem: self.complain(f"{problem}; trying again", ERROR),
             ):
                 self._publish(frame)
         except Exception as error:

@@ -16,6 +16,7 @@ from offroad_perception.sources.settings import (
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 from offroad_perception.sources.source import Frame, Source
 from offroad_perception.sources.video import Stream, VideoFile
+from offroad_perception.terrain.calibration import Calibration, read_calibration
 
 
 class Simulation(Source):
@@ -43,6 +44,14 @@ def open_source(settings: CameraSettings) -> Source:
     if not name:
         raise InputError("source is empty")
     return open_recording(Path(name.removeprefix("file://")).expanduser(), settings)
+
+
+def calibration_of(source: Source, settings: CameraSettings) -> Calibration | None:
+    if isinstance(source, Simulation):
+        return source.drive.calibration
+    return (
+        read_calibration(Path(settings.calibration).expanduser()) if settings.calibration else None
+    )
 
 
 def open_recording(path: Path, settings: RecordingSettings | None = None) -> Images | VideoFile:

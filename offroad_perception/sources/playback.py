@@ -1,7 +1,7 @@
 """Any source, played as a camera would: in real time, and through its failures."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from threading import Event
 
 from offroad_perception.errors import InputError
@@ -11,7 +11,9 @@ RETRY_S = 0.5
 MOST_LAG_S = 0.1  # further behind than this, playback slips instead of catching up in a burst
 
 
-def play(source: Source, loop: bool, stop: Event, report: Callable[[str], None]) -> Iterator[Frame]:
+def play(
+    source: Source, loop: bool, stop: Event, report: Callable[[str], None]
+) -> Generator[Frame, None, None]:
     """Frames as they fall due, until `stop`. A live source's failures go to `report`."""
     start = time.monotonic()
     while not stop.is_set():
@@ -28,7 +30,7 @@ def play(source: Source, loop: bool, stop: Event, report: Callable[[str], None])
         except InputError as error:
             if not source.live:
                 raise
-            report(f"{error}; trying again")
+            report(str(error))
             stop.wait(RETRY_S)
         if not (loop or source.live):
             return

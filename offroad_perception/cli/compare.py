@@ -1,0 +1,42 @@
+"""Tables and plots of rate against quality, for each style and codec."""
+
+import argparse
+
+from offroad_perception.cli.options import add_settings, chosen, user_path
+from offroad_perception.comparison.settings import CompareSettings
+from offroad_perception.errors import InputError
+from offroad_perception.overlay.settings import OverlaySettings
+from offroad_perception.segmentation.settings import PacedSettings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("videos", type=user_path, nargs="+", help="Videos, or folders of images.")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=user_path,
+        default="comparison",
+        help="Gets a folder for each video. Default: comparison.",
+    )
+    for settings in (CompareSettings, PacedSettings, OverlaySettings):
+        add_settings(parser, settings, without=["style"])
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from offroad_perception.comparison.clip import Clip
+    from offroad_perception.comparison.compare import compare
+    from offroad_perception.segmentation.segmenter import Segmenter
+    from offroad_perception.sources.opening import open_recording
+
+    settings, paced = chosen(arguments, CompareSettings), chosen(arguments, PacedSettings)
+    sources = {path.resolve().stem: open_recording(path) for path in arguments.videos}
+    if len(sources) < len(arguments.videos):
+        raise InputError("two of the videos have the same name, and so would their results")
+    segmenter = Segmenter(paced)
+    for name, source in sources.items():
+        clip = Clip(
+            source, settings.frames, segmenter, chosen(arguments, OverlaySettings), paced.mask_rate
+        )
+        comparison = compare(name, clip, settings)
+        comparison.write(arguments.output / name)
+        print(f"{comparison.tables()}\nWrote {arguments.output / name}")

@@ -1,0 +1,1 @@
+"""Lossless capture, as in the spatial-overlay paper."""
