@@ -48,6 +48,7 @@ setup(
     ],
     install_requires=[
         "av>=18.1",
+        "matplotlib>=3.7",
         "numpy>=1.26",
         "opencv-python-headless>=4.6",
         "openvino>=2025.4",
@@ -58,7 +59,6 @@ setup(
     extras_require={
         "torch": [
             "accelerate>=1.10",
-            "matplotlib>=3.7",
             "onnx>=1.18",
             "onnxscript>=0.5",
             "timm>=1.0.20",
@@ -66,6 +66,7 @@ setup(
             "torchvision",
             "transformers>=5",
         ],
+        "distill": [f"{NAME}[torch]", "pydensecrf2>=1.1"],  # the CRF needs a C++ compiler
         "test": ["pytest"],
     },
     entry_points={"console_scripts": scripts},

@@ -1,8 +1,8 @@
 # The shipped model. Needs YCOR, --objects and --teacher; `make model` supplies them.
 version: 1
 network: fast
-width: 448
-height: 256
+width: 384
+height: 224
 weight_decay: 0.05
 simulated_share: 0.04
 classes: offroad

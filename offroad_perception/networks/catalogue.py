@@ -4,7 +4,7 @@ from pathlib import Path
 
 from offroad_perception.errors import loading
 from offroad_perception.networks.base import Network
-from offroad_perception.networks.names import IMPORTED
+from offroad_perception.networks.names import ADAPTED, IMPORTED
 
 # Each family is imported when asked for: timm and transformers take seconds apiece.
 
@@ -12,6 +12,10 @@ from offroad_perception.networks.names import IMPORTED
 def build_network(name: str, classes: int, pretrained: bool) -> Network:
     """A new network. With `pretrained`, its backbone comes from the hub, if it has one there."""
     family, _, size = name.removesuffix("-unet").partition("-")
+    if name == ADAPTED:
+        from offroad_perception.networks.adapted import AdaptedNetwork
+
+        return AdaptedNetwork(classes)
     if family == "fast":
         from offroad_perception.networks.fast import FastNetwork
 

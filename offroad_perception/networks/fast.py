@@ -15,40 +15,48 @@ TAPS = {5: 160, 4: 112, 2: 40, 1: 24}  # stage: channels, from stride 32 down to
 PYRAMID = (64, 64, 48, 24)
 
 
-class FastNetwork(Network):
-    backbone: nn.ModuleList
-
-    def __init__(self, classes: int, pretrained: bool, kept: float = 0.5) -> None:
-        super().__init__()
+class Backbone(nn.ModuleList):
+    def __init__(self, pretrained: bool, kept: float = 0.5) -> None:
         with loading(f"timm/{BACKBONE}"):
-            mobilenet: Any = timm.create_model(BACKBONE, pretrained=pretrained)
-        self.backbone = nn.ModuleList(mobilenet.blocks[: max(TAPS) + 1])
-        for stage in mobilenet.blocks[1 : max(TAPS) + 1]:
+            mobilenet = timm.create_model(BACKBONE, pretrained=pretrained)
+        first, *stages = mobilenet.blocks[: max(TAPS) + 1]
+        for stage in stages:
             for block in stage:
                 _slim(block, kept)
-        self.backbone[0] = nn.Sequential(mobilenet.conv_stem, mobilenet.bn1, self.backbone[0])
-        self.context = nn.Conv2d(TAPS[max(TAPS)], PYRAMID[0], 1)
-        self.top = conv_block(TAPS[max(TAPS)], PYRAMID[0])
-        finer = list(TAPS.values())[1:]
+        super().__init__([nn.Sequential(mobilenet.conv_stem, mobilenet.bn1, first), *stages])
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        stages = [images]
+        for stage in self:
+            stages.append(stage(stages[-1]))
+        return [stages[tap + 1] for tap in TAPS]
+
+
+class Pyramid(nn.Module):
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        deepest, *finer = TAPS.values()
+        self.context = nn.Conv2d(deepest, PYRAMID[0], 1)
+        self.top = conv_block(deepest, PYRAMID[0])
         self.lateral = nn.ModuleList(map(conv_block, finer, PYRAMID[1:]))
         widths = pairwise((*PYRAMID[1:], PYRAMID[-1]))
         self.merge = nn.ModuleList(separable_block(*pair) for pair in widths)
         self.classify = nn.Conv2d(PYRAMID[-1], classes, 1)
 
-    def forward(self, images: Tensor) -> Tensor:
-        return self.decode(self.encode(images))
-
-    def encode(self, images: Tensor) -> list[Tensor]:
-        stages = [images]
-        for stage in self.backbone:
-            stages.append(stage(stages[-1]))
-        return [stages[tap + 1] for tap in TAPS]
-
-    def decode(self, taps: list[Tensor]) -> Tensor:
+    def forward(self, taps: list[Tensor]) -> Tensor:
         merged = self.top(taps[0]) + self.context(taps[0].mean((2, 3), keepdim=True))
         for tap, lateral, merge in zip(taps[1:], self.lateral, self.merge, strict=True):
             merged = merge(resize(merged, tap.shape) + lateral(tap))
         return self.classify(merged)
+
+
+class FastNetwork(Network):
+    def __init__(self, classes: int, pretrained: bool) -> None:
+        super().__init__()
+        self.backbone, self.decoder = Backbone(pretrained), Pyramid(classes)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.decoder(self.backbone(images))
 
 
 @torch.no_grad()

@@ -8,4 +8,5 @@ NETWORKS = (
     "dinov2-small",
     "dinov2-base",
 )
+ADAPTED = "fast-adapted"  # what `distill` makes of a fast network
 IMPORTED = "transformers"  # any semantic-segmentation model of that library

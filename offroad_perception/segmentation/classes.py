@@ -84,7 +84,7 @@ class ClassSet:
         return cls(tuple(classes))
 
     def entries(self) -> list[dict[str, Any]]:
-        return [asdict(each) | {"colour": list(each.colour)} for each in self]
+        return [each.as_mapping() for each in self]
 
     def __len__(self) -> int:
         return len(self.classes)

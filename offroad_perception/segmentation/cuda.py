@@ -29,8 +29,8 @@ class _Plan:
     graph: torch.cuda.CUDAGraph | None
 
 
-class CudaRuntime:
-    """On the device "cpu" it does the same without a graph, which lets any machine test it."""
+class TorchRuntime:
+    """On the device "cpu" it does the same in float32 and without a graph."""
 
     def __init__(self, model: ModelFolder, device: str = "cuda") -> None:
         self._device, self._on_gpu = device, device != "cpu"

@@ -9,7 +9,7 @@ import yaml
 
 from offroad_perception.errors import InputError, naming
 from offroad_perception.files import check_version, read_yaml
-from offroad_perception.networks.names import IMPORTED, NETWORKS
+from offroad_perception.networks.names import ADAPTED, IMPORTED, NETWORKS
 from offroad_perception.segmentation.classes import ClassSet
 from offroad_perception.settings import REQUIRED, Settings, setting
 
@@ -31,7 +31,7 @@ def _three_numbers(value: Any) -> tuple[float, ...]:
 class Design(Settings):
     """A network and the input that it expects."""
 
-    network: str = setting(REQUIRED, "Which network.", choices=(*NETWORKS, IMPORTED))
+    network: str = setting(REQUIRED, "Which network.", choices=(*NETWORKS, ADAPTED, IMPORTED))
     width: int = setting(REQUIRED, "Frames are stretched to this width.", between=(32, 4096))
     height: int = setting(REQUIRED, "Frames are stretched to this height.", between=(32, 4096))
     channels: str = setting("rgb", "The order of the colours.", choices=("rgb", "bgr"))

@@ -63,7 +63,7 @@ def find_classes(settings: ModelSettings) -> ClassSet:
             raise InputError(f"{settings.classes} names none of {', '.join(own.names)}")
         entries = {each.name: each for each in (*own, *chosen)}
         return ClassSet(tuple(entries[name] for name in own.names))
-    names = _label_names(place / "config.json")
+    names = _label_names(settings.model, place / "config.json")
     chosen = chosen or _best_shipped_set(names)
     entries = {_plain(each.name): each for each in chosen}
     if strangers := [name for name in names if name not in entries]:
@@ -90,9 +90,12 @@ def _locate(name: str) -> Path:
         ).parent
 
 
-def _label_names(config: Path) -> list[str]:
-    with loading(f"the class names in {config}"):
-        labels = json.loads(config.read_bytes())["id2label"]
+def _label_names(model: str, config: Path) -> list[str]:
+    with loading(config):
+        if not (labels := json.loads(config.read_bytes()).get("id2label")):
+            raise InputError(
+                f"{model} is not a segmentation model: its config.json has no id2label"
+            )
         names = [_plain(labels[str(id_)]) for id_ in range(len(labels))]
     return [f"{name}_{id_}" if name in names[:id_] else name for id_, name in enumerate(names)]
 

@@ -1,10 +1,13 @@
 """Translating class ids from one set into another."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 
 from offroad_perception.arrays import Array
+from offroad_perception.errors import InputError, naming
+from offroad_perception.files import read_yaml
 from offroad_perception.segmentation.classes import (
     UNLABELLED,
     ClassSet,
@@ -27,9 +30,25 @@ def translation(source: ClassSet, target: ClassSet, chosen: Mapping[str, str] = 
     return table
 
 
-def lost_in(table: Array, source: ClassSet) -> list[str]:
-    """The classes that a translation has no place for."""
-    return [name for name, id_ in zip(source.names, table, strict=False) if id_ == UNLABELLED]
+def read_translation(source: ClassSet, target: ClassSet, path: str, otherwise: str = "") -> Array:
+    """`translation`, with a user's file if `path` names one, in which no class is lost unasked.
+
+    A class with no counterpart becomes `otherwise`, or without that is an error.
+    """
+    chosen = read_yaml(Path(path).expanduser()) if path else {}
+    with naming(path):
+        table = translation(source, target, chosen)
+    lost = [
+        name
+        for id_, name in enumerate(source.names)
+        if table[id_] == UNLABELLED and name not in chosen
+    ]
+    if lost and not otherwise:
+        raise InputError(
+            f"nothing in {', '.join(target.names)} is like {', '.join(lost)}: "
+            "give each a `like`, or a class in a --mapping file"
+        )
+    return translation(source, target, dict.fromkeys(lost, otherwise) | chosen)
 
 
 def _nearest(each: TerrainClass, target: ClassSet) -> int:

@@ -32,9 +32,9 @@ class Segmenter:
         self.device, self.warning = choose_device(settings.device)
         self.runtime: Runtime
         if self.device == "cuda":
-            from offroad_perception.segmentation.cuda import CudaRuntime
+            from offroad_perception.segmentation.cuda import TorchRuntime
 
-            self.runtime = CudaRuntime(self.model)
+            self.runtime = TorchRuntime(self.model)
         else:
             from offroad_perception.segmentation.cpu import CpuRuntime
 

@@ -43,7 +43,7 @@ class View:
         )
 
     def of_picture(self, picture: Picture, size: tuple[int, int]) -> Picture:
-        """Also for maps of probabilities. Zero beyond the source's edge."""
+        """Black beyond the source's edge."""
         needed = round(size[0] * self.zoom), round(size[1] * self.zoom)
         if steps := halvings(picture.shape[1::-1], needed):  # type: ignore[arg-type]
             picture = shrink(picture, (picture.shape[1] >> steps, picture.shape[0] >> steps))
@@ -52,6 +52,11 @@ class View:
     def of_labels(self, labels: Mask, size: tuple[int, int]) -> Mask:
         places = self._map(labels.shape, size)
         return cv2.remap(labels, places, None, cv2.INTER_NEAREST, borderValue=(UNLABELLED,))
+
+    def of_planes(self, planes: Array, size: tuple[int, int]) -> Array:
+        """Probabilities, by class. Zero beyond the source's edge."""
+        places = self._map(planes.shape[1:], size)
+        return np.stack([cv2.remap(plane, places, None, cv2.INTER_LINEAR) for plane in planes])
 
     def _map(self, source: tuple[int, ...], size: tuple[int, int]) -> Array:
         """For each pixel of the view, the source pixel that it shows."""

@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from offroad_perception.arrays import Array, Mask, Picture
-from offroad_perception.errors import InputError, naming, unknown
-from offroad_perception.files import read_yaml, visible_files
+from offroad_perception.errors import InputError, unknown
+from offroad_perception.files import visible_files
 from offroad_perception.progress import progress
 from offroad_perception.segmentation.classes import ClassSet
-from offroad_perception.segmentation.mapping import lost_in, translation
+from offroad_perception.segmentation.mapping import read_translation
 from offroad_perception.sources.images import read_picture
 from offroad_perception.training.labels import LabelCode
 from offroad_perception.training.layouts import LAYOUTS, Layout
@@ -68,24 +68,12 @@ class Dataset:
 
     def slice_off(self, share: float) -> tuple["Dataset", "Dataset"]:
         """The rest and a slice, the same on every call."""
-        if len(self) < 2:
-            raise InputError("training needs at least 2 labelled images")
-        period = min(len(self), round(1 / share))
-        run = max(1, min(SLICE_RUN, len(self) // (4 * period)))
-        taken = np.arange(len(self)) // run % period == period // 2
-        rest, slice_ = ([self.pairs[i] for i in np.flatnonzero(part)] for part in (~taken, taken))
+        rest, slice_ = ([self.pairs[i] for i in part] for part in slice_indices(len(self), share))
         return self.only(rest), self.only(slice_)
 
     def in_classes(self, classes: ClassSet, mapping: str = "") -> "Dataset":
         """The same data, labelled in `classes`. `mapping` is a file of 'name: name' lines."""
-        chosen = read_yaml(Path(mapping).expanduser()) if mapping else {}
-        with naming(mapping):
-            table = translation(self.classes, classes, chosen)
-        if lost := [name for name in lost_in(table, self.classes) if name not in chosen]:
-            raise InputError(
-                f"nothing in {', '.join(classes.names)} is like {', '.join(lost)}: "
-                "give each a `like`, or a class in a --mapping file"
-            )
+        table = read_translation(self.classes, classes, mapping)
         return replace(self, classes=classes, table=table[self.table])
 
     def census(self) -> Array:
@@ -102,6 +90,15 @@ class Dataset:
             counts = list(progress(pool.map(count, range(len(self))), "checking", len(self)))
         _report([str(each) for each in counts if isinstance(each, InputError)])
         return np.array(counts)
+
+
+def slice_indices(count: int, share: float) -> tuple[Array, Array]:
+    if count < 2:
+        raise InputError("training needs at least 2 labelled images")
+    period = min(count, round(1 / share))
+    run = max(1, min(SLICE_RUN, count // (4 * period)))
+    taken = np.arange(count) // run % period == period // 2
+    return np.flatnonzero(~taken), np.flatnonzero(taken)
 
 
 def open_dataset(root: Path, classes: str = "") -> Dataset:

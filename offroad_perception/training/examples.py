@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -14,32 +14,43 @@ from offroad_perception.segmentation.classes import ClassSet, shipped_classes
 from offroad_perception.segmentation.mapping import translation
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 from offroad_perception.training.augment import View, recolour
-from offroad_perception.training.datasets import Dataset
 from offroad_perception.training.degradations import DEGRADATIONS, blend, blotches, dusk, tone
 from offroad_perception.training.objects import read_photos
 from offroad_perception.training.pasting import Paster
 from offroad_perception.training.recipe import Recipe
 
 LABEL_STRIDE = 2  # no network here resolves more, and the loss costs a quarter as much
+SOFT_STRIDE = 4
 SIMULATED_SEEDS = range(1000, 1004)  # none that the demo, tests or benchmarks drive
 
 
 class Scene(NamedTuple):
     picture: Picture
     labels: Mask
+    soft: Array | None = None  # a teacher's probabilities, by class
     real: bool = True  # the teacher knows nothing of simulated frames
 
 
 class Example(NamedTuple):
     rgb: Array
     labels: Mask
+    soft: Array  # empty where none were stored
     taught: bool  # whether to ask the teacher
+
+
+class Labelled(Protocol):
+    @property
+    def classes(self) -> ClassSet: ...
+
+    def __len__(self) -> int: ...
+
+    def read(self, index: int) -> tuple[Picture, Mask] | Scene: ...
 
 
 class Examples:
     """An endless, shuffled, augmented sequence."""
 
-    def __init__(self, data: Dataset, recipe: Recipe, census: Array | None = None) -> None:
+    def __init__(self, data: Labelled, recipe: Recipe, census: Array | None = None) -> None:
         self._data, self._recipe = data, recipe
         self.classes: ClassSet = data.classes
         self._pool = np.arange(len(data)) if census is None else _boosted(census, recipe.rare_boost)
@@ -58,7 +69,7 @@ class Examples:
 
     def __getitem__(self, number: int) -> Example:
         recipe, rng = self._recipe, np.random.default_rng([self._recipe.seed, 0, number])
-        picture, labels, real = self._scene(number, rng)
+        picture, labels, soft, real = self._scene(number, rng)
         view, size = View.random(recipe.augment, rng), (recipe.width, recipe.height)
         picture, labels = view.of_picture(picture, size), view.of_labels(labels, size)
         if self._paster and rng.random() < recipe.pasted_share:
@@ -71,7 +82,9 @@ class Examples:
             picture = self._cover(picture, labels, rng)
         small = recipe.width // LABEL_STRIDE, recipe.height // LABEL_STRIDE
         labels = cv2.resize(labels, small, interpolation=cv2.INTER_NEAREST_EXACT)
-        return Example(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), labels, real)
+        coarse = recipe.width // SOFT_STRIDE, recipe.height // SOFT_STRIDE
+        soft = np.empty(0) if soft is None else view.of_planes(soft, coarse)
+        return Example(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), labels, soft, real)
 
     def _scene(self, number: int, rng: Generator) -> Scene:
         draw = rng.random()

@@ -26,6 +26,7 @@ from offroad_perception.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
 
+TUNING_MIOU = "tuning mIoU"
 WARM_UP = 0.04  # of a phase
 POLY_POWER = 0.9
 FIRST_CONFUSION_STEPS = 200
@@ -70,8 +71,9 @@ class Trainer:
         examples: Examples,
         tuning: Examples,
         teacher: Scorer | None = None,
+        measure: str = TUNING_MIOU,
     ) -> None:
-        self._engine, self._recipe = engine, recipe
+        self._engine, self._recipe, self._measure = engine, recipe, measure
         self._examples, self._tuning = examples, tuning
         self._scorer = scorer.to(engine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._teacher = teacher.to(engine.device) if teacher else None
@@ -103,35 +105,33 @@ class Trainer:
             first = self._batches(
                 self._examples, 0, min(self._steps, FIRST_CONFUSION_STEPS) * self._stride
             )
-            self._confusion = self._measure(first)
+            self._confusion = self._confusion_over(first)
         batches = self._batches(
             self._examples, at.examples, (phase.epochs - at.epoch) * self._steps * self._stride
         )
         while at.epoch < phase.epochs and not 0 < phase.patience <= at.epoch - at.best_epoch:
             record = self._fit_epoch(phase, batches)
-            confusion = self._measure(self._batches(self._tuning, 0, self._tuning.per_epoch))
+            confusion = self._confusion_over(self._batches(self._tuning, 0, self._tuning.per_epoch))
             miou = Scores(confusion.cpu().numpy()).miou
             at.epoch, at.examples = at.epoch + 1, at.examples + self._steps * self._stride
-            at.history.append(record | {"phase": phase.loss, "tuning_miou": miou})
+            at.history.append(record | {"phase": phase.loss, "score": miou})
             if miou > at.best_miou:
                 at.best_miou, at.best_epoch, at.best_weights = miou, at.epoch, self._weights()
             if self._engine.is_main_process:
                 run.save(self._state())
-                plot_curves(at.history, run.path / "curves.png")
+                plot_curves(at.history, self._measure, run.path / "curves.png")
                 log.info(
-                    "%s, epoch %d of %d: loss %.3f, tuning mIoU %.1f (%.1f s)",
-                    *(phase.loss, at.epoch, phase.epochs, record["loss"], miou, record["seconds"]),
+                    "%s, epoch %d of %d: loss %.3f, %s %.1f (%.1f s)",
+                    *(phase.loss, at.epoch, phase.epochs, record["loss"]),
+                    *(self._measure, miou, record["seconds"]),
                 )
 
     def _fit_epoch(self, phase: Phase, batches: Iterator[Any]) -> dict[str, Any]:
         at, recipe = self._at, self._recipe
         torch.manual_seed(recipe.seed + at.examples + self._engine.process_index)
         self._model.train()
-        total, waited_s, started = (
-            torch.zeros((), device=self._engine.device),
-            0.0,
-            time.monotonic(),
-        )
+        total = torch.zeros((), device=self._engine.device)
+        waited_s, started = 0.0, time.monotonic()
         steps: Iterable[int] = range(at.epoch * self._steps, (at.epoch + 1) * self._steps)
         for step in progress(steps, phase.loss) if self._engine.is_main_process else steps:
             asked = time.monotonic()
@@ -153,11 +153,15 @@ class Trainer:
         logits = self._model(batch.rgb)
         enlarged = resize(logits, batch.labels.shape)
         loss = segmentation_loss(losses, Prediction.of(enlarged, batch.labels, self._confusion))
+        taught = batch.soft
         if self._teacher:
             with torch.no_grad(), self._engine.autocast():
                 taught = resize(self._teacher(batch.rgb).float(), logits.shape).softmax(1)
             taught *= batch.taught[:, None, None, None]
-            kl = distillation_loss(logits, taught, self._recipe.kl_temperature)
+        if taught.numel():
+            kl = distillation_loss(
+                logits, resize(taught, logits.shape), self._recipe.kl_temperature
+            )
             loss = loss + self._recipe.kl_weight * kl
         self._engine.backward(loss)
         self._engine.clip_grad_norm_(self._model.parameters(), 5.0)
@@ -167,8 +171,8 @@ class Trainer:
         return loss.detach()
 
     @torch.no_grad()
-    def _measure(self, batches: Iterable[Any]) -> Tensor:
-        """The confusion matrix over `batches`, from all processes."""
+    def _confusion_over(self, batches: Iterable[Any]) -> Tensor:
+        """Summed over all processes."""
         if self._engine.num_processes > 1:  # each has its own batch-norm statistics until now
             for buffer in self._scorer.buffers():
                 torch.distributed.broadcast(buffer, 0)

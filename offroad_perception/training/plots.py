@@ -16,15 +16,11 @@ from offroad_perception.segmentation.classes import ClassSet
 MOST_NUMBERED = 26  # classes; beyond this the numbers do not fit in a heat map's cells
 
 
-def plot_curves(history: list[dict[str, Any]], path: Path) -> None:
+def plot_curves(history: list[dict[str, Any]], measure: str, path: Path) -> None:
     figure = Figure((9, 3.2))
     figure.subplots_adjust(0.08, 0.16, 0.98, 0.95, wspace=0.22)
-    for axes, key, label in zip(
-        figure.subplots(1, 2),
-        ("loss", "tuning_miou"),
-        ("training loss", "tuning mIoU"),
-        strict=True,
-    ):
+    curves = {"loss": "training loss", "score": measure}
+    for axes, (key, label) in zip(figure.subplots(1, 2), curves.items(), strict=True):
         for phase, group in groupby(enumerate(history, 1), lambda entry: entry[1]["phase"]):
             epochs, values = zip(*((epoch, record[key]) for epoch, record in group), strict=True)
             axes.plot(epochs, values, ".-", label=phase)

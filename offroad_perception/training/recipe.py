@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from pathlib import Path
 from typing import Any
 
 from offroad_perception.errors import InputError, naming, unknown
@@ -49,8 +51,8 @@ class Recipe(Settings):
     start_from: str = setting("", "A model to train further, in place of a new network.")
     classes: str = setting("", "The class set to learn, by name or file; empty for the data's own.")
     mapping: str = setting("", "A YAML file of 'data class: model class' lines.")
-    width: int = setting(448, "The network's input width.", between=(64, 4096))
-    height: int = setting(256, "The network's input height.", between=(64, 4096))
+    width: int = setting(384, "The network's input width.", between=(64, 4096))
+    height: int = setting(224, "The network's input height.", between=(64, 4096))
     phases: tuple[Phase, ...] = setting(REQUIRED, "The phases, in order.", parse=_phases)
     schedule: str = setting(
         "poly+cosine", "How the rate decays in a phase.", choices=("poly", "cosine", "poly+cosine")
@@ -106,6 +108,17 @@ class Recipe(Settings):
             check_version(content, FORMAT_VERSION)
             recipe = cls.from_mapping(content)
         return replace(recipe, **changes)
+
+    def sets_aside(self, image: Path) -> bool:
+        return any(fnmatch(image.as_posix(), f"*/{pattern}") for pattern in self.set_aside)
+
+    def real_only(self) -> "Recipe":
+        """Nothing pasted, simulated or covered."""
+        return replace(self, objects="", simulated_share=0, covered_share=0)
+
+    def unaltered(self) -> "Recipe":
+        """Each image once, as it is."""
+        return replace(self.real_only(), augment=0, degraded_share=0, passes=1)
 
     def lasting(self, epochs: int) -> "Recipe":
         """The same phases, in proportion, in `epochs` altogether."""

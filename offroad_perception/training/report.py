@@ -2,18 +2,35 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import yaml
 
 from offroad_perception.arrays import shrink
 from offroad_perception.files import atomically
 from offroad_perception.segmentation.classes import UNLABELLED
 from offroad_perception.segmentation.segmenter import Segmenter
+from offroad_perception.settings import Settings
 from offroad_perception.training.datasets import Dataset
 from offroad_perception.training.evaluation import Evaluation, predict
-from offroad_perception.training.plots import plot_matrix, plot_sheet
+from offroad_perception.training.plots import plot_curves, plot_matrix, plot_sheet
+from offroad_perception.training.recipe import FORMAT_VERSION
 
 WORST_SHOWN = 6
+
+
+def write_record(
+    path: Path, settings: Settings, history: list[dict[str, Any]], measure: str
+) -> None:
+    """How a model was made: its settings at `path`, and its epochs in report/ beside that."""
+    path.write_text(
+        yaml.safe_dump({"version": FORMAT_VERSION, **settings.as_mapping()}, sort_keys=False)
+    )
+    report = path.parent / "report"
+    plot_curves(history, measure, report / "curves.png")
+    content = {"version": FORMAT_VERSION, "score": measure, "epochs": history}
+    (report / "history.json").write_text(json.dumps(content, indent=1))
 
 
 def write_report(evaluation: Evaluation, segmenter: Segmenter, data: Dataset, folder: Path) -> None:

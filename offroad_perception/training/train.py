@@ -1,14 +1,11 @@
 """From labelled images and a recipe to a model folder with its report."""
 
-import json
 import logging
-from dataclasses import asdict, replace
-from fnmatch import fnmatch
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
-import yaml
 
 from offroad_perception.errors import InputError
 from offroad_perception.files import atomically, fingerprint
@@ -25,10 +22,9 @@ from offroad_perception.training.calibrate import fit_temperature
 from offroad_perception.training.datasets import Dataset, open_dataset
 from offroad_perception.training.evaluation import Evaluation, evaluate
 from offroad_perception.training.examples import Examples
-from offroad_perception.training.loop import Trainer, start_engine
-from offroad_perception.training.plots import plot_curves
-from offroad_perception.training.recipe import FORMAT_VERSION, Recipe
-from offroad_perception.training.report import write_report
+from offroad_perception.training.loop import TUNING_MIOU, Trainer, start_engine
+from offroad_perception.training.recipe import Recipe
+from offroad_perception.training.report import write_record, write_report
 from offroad_perception.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
@@ -49,26 +45,29 @@ def train(root: Path, output: Path, recipe: Recipe) -> Evaluation | None:
     census = data.only(
         learning.pairs + tuning.pairs + (reporting.pairs if reporting else ())
     ).census()
-    log.info("%s: %d images to learn from, %d to tune on", data.layout, len(learning), len(tuning))
+    if engine.is_main_process:
+        log.info(
+            "%s: %d images to learn from, %d to tune on", data.layout, len(learning), len(tuning)
+        )
+        log.info("training on %s in %d processes", engine.device.type, engine.num_processes)
 
     torch.manual_seed(recipe.seed)
     network, design = _starting_point(recipe, classes, start)
     scorer, teacher = Scorer(network, design), _teacher(recipe, classes)
     examples = Examples(learning, recipe, census[: len(learning)])
-    real_only = replace(recipe, objects="", simulated_share=0, covered_share=0, passes=1)
-    as_they_are = Examples(tuning, replace(real_only, augment=0, degraded_share=0))
+    as_they_are = Examples(tuning, recipe.unaltered())
     history = Trainer(engine, recipe, scorer, examples, as_they_are, teacher).fit(run)
     engine.end_training()
     if not engine.is_main_process:
         return None
 
     # Calibrated on altered images, because the field is never as familiar as the tuning slice.
-    temperature = fit_temperature(scorer, Examples(tuning, replace(real_only, passes=3)))
+    temperature = fit_temperature(scorer, Examples(tuning, replace(recipe.real_only(), passes=3)))
     with atomically(output.resolve()) as folder:
         save_model(
             network, replace(design, temperature=temperature), classes, folder, recipe.cpu_form
         )
-        _write_record(folder, recipe, history)
+        write_record(folder / "recipe.yaml", recipe, history, TUNING_MIOU)
         scored = reporting or tuning
         if not recipe.mapping and len(original.classes) < len(classes):
             scored = original.only(scored.pairs)  # the labels cannot tell the finer classes apart
@@ -86,12 +85,8 @@ def _for_training(data: Dataset, recipe: Recipe) -> Dataset:
     if "train" not in data.splits:
         raise InputError(f"the data has no train split, only {', '.join(data.splits)}")
     return data.only(
-        pair for pair in data.split("train").pairs if not is_set_aside(pair.image, recipe)
+        pair for pair in data.split("train").pairs if not recipe.sets_aside(pair.image)
     )
-
-
-def is_set_aside(image: Path, recipe: Recipe) -> bool:
-    return any(fnmatch(image.as_posix(), f"*/{pattern}") for pattern in recipe.set_aside)
 
 
 def _starting_point(
@@ -120,20 +115,6 @@ def _require_classes(model: ModelFolder, classes: ClassSet, role: str) -> None:
         )
 
 
-def _plain(recipe: Recipe) -> dict[str, Any]:
-    return json.loads(json.dumps(asdict(recipe)))
-
-
 def _identity(recipe: Recipe, learning: Dataset) -> dict[str, Any]:
     images = fingerprint([pair.name for pair in learning.pairs], learning.classes.names)
-    return _plain(replace(recipe, workers=0, cpu_form=True)) | {"images": images}
-
-
-def _write_record(folder: Path, recipe: Recipe, history: list[dict[str, Any]]) -> None:
-    content = {"version": FORMAT_VERSION, **_plain(recipe)}
-    (folder / "recipe.yaml").write_text(yaml.safe_dump(content, sort_keys=False))
-    (folder / "report").mkdir()
-    (folder / "report" / "history.json").write_text(
-        json.dumps({"version": 1, "epochs": history}, indent=1)
-    )
-    plot_curves(history, folder / "report" / "curves.png")
+    return replace(recipe, workers=0, cpu_form=True).as_mapping() | {"images": images}

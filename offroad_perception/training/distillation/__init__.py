@@ -1,0 +1,1 @@
+"""Adapting a model to unlabelled footage, as in the edge-distillation paper."""
