@@ -12,7 +12,7 @@ from benchmarks.timing import StockSegformer, data, median_ms, print_table
 from offroad_perception.arrays import Picture
 from offroad_perception.networks.segformer import TransformersNetwork
 from offroad_perception.segmentation.classes import shipped_classes
-from offroad_perception.segmentation.cuda import CudaRuntime
+from offroad_perception.segmentation.cuda import TorchRuntime
 from offroad_perception.segmentation.folder import Design
 from offroad_perception.segmentation.saving import save_model
 from offroad_perception.segmentation.segmenter import Segmenter
@@ -24,7 +24,7 @@ HD = (1280, 720)
 
 def measure(name: str, model: str, frames: list[Picture], checked: int) -> list[object]:
     segmenter = Segmenter(SegmenterSettings(model=model, device="cuda"))
-    reference, size = CudaRuntime(segmenter.model, "cpu"), segmenter.model.design.size
+    reference, size = TorchRuntime(segmenter.model, "cpu"), segmenter.model.design.size
     segmenter(frames[0][:481, :641])  # it must survive a change of size
     same = [
         segmenter(frame).mask == reference.segment(frame, size).mask for frame in frames[:checked]
