@@ -1,0 +1,193 @@
+"""The verbs that need neither ROS nor torch, through the real command."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import av
+import cv2
+import numpy as np
+import pytest
+import yaml
+from harness import command, wait_for
+from PIL import Image
+from scenes import SIZE, difference, read_video, scene, write_video
+
+from offroad_perception.recording.recorder import Take
+from offroad_perception.segmentation.classes import shipped_classes
+from offroad_perception.terrain.calibration import read_calibration
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    pictures = [scene(index / 15)[0] for index in range(12)]
+    return write_video(tmp_path_factory.mktemp("clip") / "my drive.mp4", pictures)
+
+
+def refused(result, message):
+    return result.returncode == 2 and "Traceback" not in result.stderr and message in result.stderr
+
+
+def test_segment_numbers_a_videos_masks(clip, tmp_path):
+    assert command("segment", clip, "-o", tmp_path).returncode == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == [f"{n:06}.png" for n in range(12)]
+    with Image.open(tmp_path / "000000.png") as mask:
+        assert mask.mode == "P" and mask.size == SIZE
+        assert (np.asarray(mask) == scene(0)[1]).mean() > 0.7
+        assert np.array_equal(
+            np.asarray(mask.convert("RGB"))[..., ::-1], shipped_classes().paint(np.asarray(mask))
+        )
+
+
+def test_segment_names_masks_after_images_and_never_overwrites_one(tmp_path):
+    images = tmp_path / "images"
+    (images / "day 2").mkdir(parents=True)
+    cv2.imwrite(str(images / "a.b.png"), scene(0)[0])
+    cv2.imwrite(str(images / "day 2" / "c.JPG"), cv2.resize(scene(0)[0], (641, 481)))
+    assert command("segment", images, "-o", tmp_path / "masks").returncode == 0
+    assert cv2.imread(str(tmp_path / "masks/day 2/c.png")).shape == (481, 641, 3)
+    assert (tmp_path / "masks/a.b.png").exists()
+
+    assert refused(command("segment", images, "-o", images), "would overwrite")
+    assert np.array_equal(cv2.imread(str(images / "a.b.png")), scene(0)[0])
+    cv2.imwrite(str(images / "a.b.jpg"), scene(0)[0])
+    assert refused(command("segment", images, "-o", tmp_path / "masks"), "share its name")
+
+
+@pytest.mark.parametrize(
+    ("codec", "name"), [("h264", "a.mp4"), ("h265", "a.mov"), ("av1", "a.mp4"), ("vp9", "a.webm")]
+)
+def test_process_keeps_every_frame_its_time_and_the_trail(clip, tmp_path, codec, name):
+    result = command("process", clip, "-o", tmp_path / name, "--codec", codec, "--bitrate", "2M")
+    assert result.returncode == 0, result.stderr
+    with av.open(str(tmp_path / name)) as container:
+        assert [frame.time for frame in container.decode()] == pytest.approx(
+            np.arange(12) / 30, abs=1e-3
+        )
+    ahead = np.s_[130:, 120:200]
+    assert difference(read_video(tmp_path / name)[-1][ahead], read_video(clip)[-1][ahead]) < 7
+
+
+def test_process_is_lossless_in_ffv1(clip, tmp_path):
+    command("process", clip, "-o", tmp_path / "a.mkv", "--codec", "ffv1", "--style", "camera")
+    assert np.array_equal(read_video(tmp_path / "a.mkv"), read_video(clip))
+
+
+def test_process_refuses_mistakes_and_leaves_nothing(clip, tmp_path):
+    before = clip.read_bytes()
+    assert refused(command("process", clip, "-o", clip), "is the input")
+    assert refused(
+        command("process", clip, "-o", tmp_path / "a.mp4", "--codec", "ffv1"), "end in .mkv"
+    )
+    assert refused(command("process", clip, "-o", tmp_path / "a.mp4", "--style", "sof"), "'soft'")
+    assert refused(
+        command("process", clip, "-o", tmp_path / "a.mp4", "--model", tmp_path), "not a model"
+    )
+    assert clip.read_bytes() == before and not list(tmp_path.iterdir())
+
+
+def test_compare_gives_both_scorings_at_the_rates_achieved(clip, tmp_path):
+    result = command("compare", clip, "-o", tmp_path, "--codecs", "h264", "--bitrates", "150k, 20M")
+    assert result.returncode == 0, result.stderr
+    folder = tmp_path / "my drive"
+    results = json.loads((folder / "results.json").read_text())
+    trials = {(trial["style"], trial["asked"]): trial for trial in results["trials"]}
+    flat, plain = trials["flat", 20_000_000], trials["camera", 20_000_000]
+    assert flat["composite"]["background"] > flat["camera"]["background"] + 10
+    assert plain["camera"] == plain["composite"] and plain["camera"]["vmaf"] > 90
+    assert plain["camera"]["region"] > trials["camera", 150_000]["camera"]["region"] + 5
+    assert trials["semantic", 20_000_000]["achieved"] < 10_000_000
+    assert (
+        results["lossless"]["semantic"]
+        < results["lossless"]["flat"]
+        < results["lossless"]["camera"]
+    )
+    assert all(
+        title in result.stdout
+        for title in ("Against the camera", "Against the composite", "BD-rates")
+    )
+    assert cv2.imread(str(folder / "side-by-side.png")).shape[1] > 2 * SIZE[0]
+    assert (folder / "curves.png").exists()
+
+
+def test_record_is_lossless_keeps_a_short_clip_marked_and_adds_to_a_folder(clip, tmp_path):
+    for _ in range(2):
+        assert command("record", "--source", clip, "-o", tmp_path, "--clip-s", 0.3).returncode == 0
+    assert np.array_equal(
+        read_video(tmp_path / "clip-0003.mkv") + read_video(tmp_path / "clip-0004.mkv"),
+        read_video(clip),
+    )
+    whole, short = (yaml.safe_load((tmp_path / f"clip-000{n}.yaml").read_text()) for n in (1, 2))
+    assert (
+        whole["version"] == 1 and len(whole["stamps_s"]) == 9 and "cut short" not in whole["faults"]
+    )
+    assert len(short["stamps_s"]) == 3 and "cut short" in short["faults"]
+
+
+@pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGINT])
+def test_however_record_ends_its_clips_play_and_carry_their_calibration(tmp_path, end):
+    options = f"record --source sim --image-width 320 --image-height 180 --clip-s 0.5 -o {tmp_path}"
+    with subprocess.Popen(
+        [sys.executable, "-m", "offroad_perception", *options.split()]
+    ) as recorder:
+        wait_for((tmp_path / "clip-0002.yaml").exists)
+        recorder.send_signal(end)
+    clips = sorted(tmp_path.glob("clip-*.mkv"))
+    assert len(clips) >= 1 + (end == signal.SIGINT) and all(map(read_video, clips))
+    assert read_calibration(tmp_path / "clip-0001.yaml").fx == pytest.approx(160)
+
+
+def test_a_disk_that_takes_no_more_is_one_line_and_spares_earlier_clips(clip, tmp_path):
+    import resource
+
+    command("record", "--source", clip, "-o", tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    result = command(
+        *("record", "--source", clip, "-o", tmp_path),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+    )
+    assert refused(result, "File too large")
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("take", "faults"),
+    [
+        (Take(3, 10, [0, 0, 0], [0, 0.1, 0.2], 0.305), []),
+        (Take(3, 10, [0, 0, 0], [0, 0.1, 0.2], 0.309), ["overran its length by 3.0%"]),
+        (Take(3, 10, [0, 0], [0, 0.1, 0.2], 0.3), ["dropped 1 frames with the buffer full"]),
+        (Take(3, 10, [0, 0, 0], [0, 0.1, 0.4], 0.3), ["the source dropped 2 frames"]),
+    ],
+)
+def test_a_clips_faults(take, faults):
+    assert take.faults == faults
+
+
+@pytest.mark.parametrize("verb", ["segment", "process"])
+def test_needs_no_ros_or_torch_and_opens_no_connection(clip, tmp_path, verb):
+    program = f"""
+import os, sys
+sys.modules.update(dict.fromkeys(["rclpy", "sensor_msgs", "torch"]))
+def refuse(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "os.fork", "subprocess.Popen"):
+        print(event, arguments, flush=True)
+        os._exit(9)
+sys.addaudithook(refuse)
+from offroad_perception.cli.main import main
+sys.exit(main({[verb, str(clip), "-o", str(tmp_path / "out.mp4"), "--device", "cpu"]}))
+"""
+    # With no consent file at home and no CI variable, OpenVINO would report its import.
+    environment = {"HOME": str(tmp_path), "PYTHONPATH": ":".join(sys.path)}
+    assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == 0
+
+
+def test_a_verb_that_needs_torch_names_the_extra(tmp_path):
+    program = f"""
+import sys
+sys.modules["torch"] = None
+from offroad_perception.cli.main import main
+sys.exit(main(["train", ".", "-o", {str(tmp_path)!r}]))
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert refused(result, "pip install '.[torch]'")

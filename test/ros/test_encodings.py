@@ -1,0 +1,107 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sensor_msgs.msg import CompressedImage, Image
+
+from offroad_perception.errors import InputError
+from offroad_perception.ros.encodings import ENCODINGS, to_picture
+from offroad_perception.ros.messages import fill, image_message
+
+B, G, R = 40, 120, 200
+Y, U, V = 132, 81, 170  # the same colour in BT.601, limited range
+WIDTH, HEIGHT = 8, 6
+
+
+def rows(*patterns, count=HEIGHT, width):
+    return np.array(
+        [np.resize(patterns[row % len(patterns)], width) for row in range(count)], np.uint8
+    )
+
+
+PIXELS = {
+    "bgr8": rows([B, G, R], width=24),
+    "8UC3": rows([B, G, R], width=24),
+    "rgb8": rows([R, G, B], width=24),
+    "bgra8": rows([B, G, R, 9], width=32),
+    "rgba8": rows([R, G, B, 9], width=32),
+    "yuv422": rows([U, Y, V, Y], width=16),
+    "uyvy": rows([U, Y, V, Y], width=16),
+    "yuv422_yuy2": rows([Y, U, Y, V], width=16),
+    "yuyv": rows([Y, U, Y, V], width=16),
+    "nv12": np.vstack([rows([Y], width=8), rows([U, V], count=3, width=8)]),
+    "nv21": np.vstack([rows([Y], width=8), rows([V, U], count=3, width=8)]),
+    "bayer_rggb8": rows([R, G], [G, B], width=8),
+    "bayer_bggr8": rows([B, G], [G, R], width=8),
+    "bayer_gbrg8": rows([G, B], [R, G], width=8),
+    "bayer_grbg8": rows([G, R], [B, G], width=8),
+}
+
+
+def image(encoding, pixels, padding=0, **fields):
+    padded = np.pad(pixels.view(np.uint8), ((0, 0), (0, padding)), constant_values=255)
+    message = Image(width=WIDTH, height=HEIGHT, encoding=encoding, step=padded.shape[1], **fields)
+    fill(message.data, padded)
+    return message
+
+
+def is_our_colour(picture, tolerance=2):
+    return picture.shape == (HEIGHT, WIDTH, 3) and np.abs(picture - [B, G, R]).max() <= tolerance
+
+
+@pytest.mark.parametrize("padding", [0, 5])
+@pytest.mark.parametrize("encoding", PIXELS)
+def test_every_encoding_gives_the_right_colour(encoding, padding):
+    assert is_our_colour(to_picture(image(encoding, PIXELS[encoding], padding)))
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("name", ["rgb", "bgra", "bayer_grbg"])
+def test_sixteen_bits_are_scaled(name, order):
+    wide = (PIXELS[f"{name}8"].astype(int) * 256 + 3).astype(f"{order}u2")
+    assert is_our_colour(to_picture(image(f"{name}16", wide, is_bigendian=int(order == ">"))))
+
+
+def test_mono_is_grey():
+    assert (
+        to_picture(image("mono8", rows([77], width=8))) == np.full((HEIGHT, WIDTH, 3), 77)
+    ).all()
+
+
+@pytest.mark.parametrize(
+    ("label", "suffix", "pixels"),
+    [
+        ("jpeg", ".jpg", PIXELS["bgr8"].reshape(HEIGHT, WIDTH, 3)),
+        ("rgb8; png compressed bgr8", ".png", PIXELS["bgr8"].reshape(HEIGHT, WIDTH, 3)),
+        ("bayer_gbrg8; png compressed ", ".png", PIXELS["bayer_gbrg8"]),
+    ],
+)
+def test_compressed_images(label, suffix, pixels):
+    message = CompressedImage(format=label, data=cv2.imencode(suffix, pixels)[1].tobytes())
+    assert is_our_colour(to_picture(message))
+
+
+@given(
+    st.sampled_from([*ENCODINGS, "jpeg", ""]),
+    st.integers(0, 9),
+    st.integers(0, 9),
+    st.integers(0, 40),
+    st.integers(0, 400),
+)
+def test_any_frame_is_either_converted_or_explained(encoding, width, height, step, length):
+    message = Image(width=width, height=height, encoding=encoding, step=step, data=bytes(length))
+    try:
+        picture = to_picture(message)
+    except InputError as error:
+        assert "frame" in str(error) or "encoding" in str(error)
+    else:
+        assert picture.shape == (height, width, 3) and picture.dtype == np.uint8
+
+
+@pytest.mark.skipif(not cv2.__version__.startswith("4"), reason="cv_bridge needs OpenCV 4")
+def test_cv_bridge_reads_what_we_publish():
+    bridge = pytest.importorskip("cv_bridge", reason="cv_bridge is not installed").CvBridge()
+    picture = np.random.default_rng(0).integers(0, 256, (7, 9, 3), np.uint8)
+    for pixels in (picture, picture[..., 0], picture[:5, :3]):
+        assert np.array_equal(bridge.imgmsg_to_cv2(image_message(pixels, Image().header)), pixels)

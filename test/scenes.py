@@ -1,0 +1,66 @@
+"""Small files for tests to read, made from the simulated drive."""
+
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+from PIL import Image
+
+from offroad_perception.files import shipped
+from offroad_perception.sources.simulation.drive import SimulatedDrive
+
+SIZE = (320, 180)
+
+
+@cache
+def _drive():
+    return SimulatedDrive(0, *SIZE)
+
+
+@cache
+def scene(number):
+    """A picture and its true labels. Do not change them."""
+    return _drive().picture(number / 2), _drive().truth(number / 2)[0]
+
+
+def write_video(path, pictures, codec="libx264", rate=30, times_s=None, prepare=None, **attributes):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate, {"crf": "10"} if "x26" in codec else {})
+        stream.height, stream.width = pictures[0].shape[:2]
+        for name, value in attributes.items():
+            setattr(stream.codec_context, name, value)
+        if prepare:
+            prepare(stream)
+        for index, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(picture, "bgr24").reformat(
+                format=stream.pix_fmt,
+                dst_colorspace="itu709" if attributes.get("colorspace") == 1 else "itu601",
+                dst_color_range=attributes.get("color_range", 1),
+            )
+            frame.pts = round(times_s[index] * rate) if times_s else index
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def read_video(path):
+    with av.open(str(path)) as container:
+        return [frame.to_ndarray(format="bgr24") for frame in container.decode(video=0)]
+
+
+def write_labelled(root, count=8):
+    """A plain data set, with a train and a valid split."""
+    for number in range(count + 2):
+        split = root / ("train" if number < count else "valid")
+        for folder in ("images", "masks"):
+            (split / folder).mkdir(parents=True, exist_ok=True)
+        picture, labels = scene(number)
+        cv2.imwrite(str(split / "images" / f"{number}.png"), picture)
+        Image.fromarray(labels).save(split / "masks" / f"{number}.png")
+    (root / "classes.yaml").write_bytes(shipped("config", "classes", "offroad.yaml").read_bytes())
+    return root
+
+
+def difference(first, second):
+    return np.abs(first.astype(float) - second).mean()

@@ -1,0 +1,105 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from scenes import scene
+
+from offroad_perception.errors import InputError
+from offroad_perception.files import shipped
+from offroad_perception.segmentation import segmenter as module
+from offroad_perception.segmentation.cuda import TorchRuntime
+from offroad_perception.segmentation.pace import Pace
+from offroad_perception.segmentation.segmenter import Segmenter, choose_device
+from offroad_perception.segmentation.settings import SegmenterSettings
+from offroad_perception.training.datasets import open_dataset
+from offroad_perception.training.evaluation import evaluate
+
+without_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
+
+
+@pytest.fixture(scope="module")
+def segmenter():
+    return Segmenter(SegmenterSettings(device="cpu"))
+
+
+def test_the_shipped_model_scores_at_least_50_on_ycor(segmenter, data):
+    assert evaluate(segmenter, open_dataset(data / "ycor" / "valid")).scores.miou >= 50
+
+
+@pytest.mark.parametrize(
+    "device",
+    [
+        "cpu",
+        pytest.param(
+            "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+        ),
+    ],
+)
+def test_the_torch_path_agrees_with_the_cpu_runtime_through_changes_of_size(segmenter, device):
+    runtime, picture = TorchRuntime(segmenter.model, device), scene(3)[0]
+    large = picture.repeat(4, 0).repeat(4, 1)
+    for frame, size in ((picture, (384, 224)), (large, (641, 481)), (large[:, ::-1], (641, 481))):
+        ours, reference = segmenter(frame, size), runtime.segment(frame, size)
+        assert (ours.mask == reference.mask).mean() > 0.98
+        for part in ("confidence", "concern"):
+            assert np.abs(getattr(ours, part).astype(int) - getattr(reference, part)).mean() < 4
+
+
+@pytest.mark.parametrize(("level", "noise"), [(0, 0), (255, 0), (128, 0), (15, 8)])
+def test_a_blank_picture_is_never_confident(segmenter, level, noise):
+    picture = (
+        np.random.default_rng(0).normal(level, noise, (720, 1280, 3)).clip(0, 255).astype(np.uint8)
+    )
+    assert not segmenter(picture).confidence.any()
+
+
+def test_a_dim_picture_is_not_taken_for_blank(segmenter):
+    assert segmenter(scene(0)[0] // 6).confidence.any()
+
+
+@without_gpu
+def test_auto_warns_of_a_gpu_it_cannot_use_and_cuda_is_an_error(monkeypatch):
+    monkeypatch.setattr(module, "GPU_DEVICE_FILES", ())
+    assert choose_device("auto") == ("cpu", "")
+    monkeypatch.setattr(module, "GPU_DEVICE_FILES", ("null",))
+    device, warning = choose_device("auto")
+    assert device == "cpu" and "finds no usable NVIDIA GPU" in warning
+    with pytest.raises(InputError, match="device is cuda, but"):
+        choose_device("cuda")
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "message"),
+    [
+        ("cpu.onnx", lambda content: content[:-1], "cpu.onnx is damaged"),
+        ("model.safetensors", None, "model.safetensors is missing"),
+        ("model.yaml", lambda content: content.replace(b"version: 1", b"version: 2"), "version 2"),
+        (
+            "model.yaml",
+            lambda content: content.replace(b"width: 384", b"width: 512"),
+            "must give the size",
+        ),
+        (
+            "model.yaml",
+            lambda content: content.replace(b"classes:\n", b"classes:\n- {name: x}\n"),
+            "10 classes",
+        ),
+    ],
+)
+def test_a_folder_that_is_not_whole_is_refused(tmp_path, file, change, message):
+    folder = shutil.copytree(shipped("models", "offroad"), tmp_path / "model")
+    if change:
+        (folder / file).write_bytes(change((folder / file).read_bytes()))
+    else:
+        (folder / file).unlink()
+    with pytest.raises(InputError, match=message):
+        Segmenter(SegmenterSettings(model=str(folder), device="cpu"))
+
+
+@pytest.mark.parametrize(("frame_rate", "masks"), [(10, 100), (30, 160), (60, 160)])
+def test_the_pace_is_the_rate_asked_for_or_every_frame(frame_rate, masks):
+    pace = Pace()
+    assert sum(
+        pace.due(index / frame_rate, 16) for index in range(10 * frame_rate)
+    ) == pytest.approx(masks, abs=1)
