@@ -18,6 +18,8 @@ class SwitchedFeed(Feed):
     ) -> None:
         self.on = False
         super().__init__(node, kind, topic, callback, optional=True)
+        *_, self._timer = node.timers
+        self._timer.cancel()
 
     def switch(self, on: bool) -> None:
         if on != self.on:
@@ -25,7 +27,9 @@ class SwitchedFeed(Feed):
             if on:
                 self._subscribe(*self._subscribed_as)
                 self._check()
+                self._timer.reset()
             else:
+                self._timer.cancel()
                 self._node.destroy_subscription(self._subscription)
 
     def _subscribe(self, kind: Any, reliability: ReliabilityPolicy) -> None:
@@ -34,5 +38,5 @@ class SwitchedFeed(Feed):
             super()._subscribe(kind, reliability)
 
     def _check(self) -> None:
-        if self.on:
+        if self.on:  # a timer may already be due when it is cancelled
             super()._check()

@@ -104,9 +104,9 @@ function showFigures() {
   const heard = now() - statusAt < SILENT_AFTER_S;
   write("age", ageS === null ? "–" : (status.clocks_compared ? "" : "≥ ") + duration(ageS));
   write("rate", heard ? `${Math.round(status.frame_rate)} /s` : "–");
-  write("bitrate", heard ? `${bits(status.bitrate)}bit/s` : "–");
+  write("bitrate", heard ? bits(status.bitrate) : "–");
   write("loss", heard && status.bitrate ? `${(100 * status.loss).toFixed(1)} %` : "–");
-  write("cap", status.cap ? `of ${bits(status.cap)}` : "");
+  write("cap", status.cap ? `(cap ${bits(status.cap)})` : "");
   write("warning", status.warning ?? "");
   const mapAgeS = (status.map_age_s ?? Infinity) + now() - statusAt;
   const old = mapAgeS > MAP_OLD_AFTER_S;

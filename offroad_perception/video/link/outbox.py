@@ -11,6 +11,8 @@ from offroad_perception.video.link.rate import BURST_S, RateControl
 
 REPAIRABLE_S = 0.6  # a piece older than this is of no use to a driver
 KEYFRAME_S = 0.1  # about what one takes of the link
+SPARE = 2  # repairs for each that the station lacks: to ask again would cost a round trip
+FILL_S = 0.06  # until the next report
 CLEAN_BELOW = 0.003
 BLIND_LOSS = 0.08  # what to prepare for while the station is not heard
 
@@ -54,6 +56,12 @@ class Outbox:
         if report.needs_from >= first and self._control.backlog_s(now) < 1.5 * BURST_S:
             self._repair_on_request(report, now)
 
+    def fill_with_repairs(self, now: float) -> None:
+        """For a fade: then the first packets to get through mend what was lost."""
+        while self._window and self._control.backlog_s(now) < FILL_S:
+            self._requested.append(self.packets)
+            self._repair(1, now)
+
     def past_repair(self, report: Report) -> bool:
         """Whether a keyframe would get there sooner."""
         return report.lacking > max(4, KEYFRAME_S * self._control.rate / (8 * MAX_BODY))
@@ -61,7 +69,7 @@ class Outbox:
     def _repair_on_request(self, report: Report, now: float) -> None:
         # Those sent in advance are not counted on: the pieces beside them are being lost too.
         on_their_way = sum(number > report.newest for number in self._requested)
-        short = report.lacking - on_their_way
+        short = SPARE * report.lacking - on_their_way
         if 0 < short <= MOST_UNKNOWNS and not self.past_repair(report):
             before = self.packets
             self._repair(short, now)

@@ -13,6 +13,7 @@ from offroad_perception.video.link.packets import Report
 
 SLOWEST = 40_000  # bits a second
 QUEUE_S = 0.05  # more delay than this, beyond what our own bursts explain, is congestion
+FADE_S = 0.06
 BURST_S = 0.15  # how far ahead of the rate we may get before frames are left out
 BACK_OFF = 0.85
 CAREFUL_GROWTH, BOLD_GROWTH = 0.08, 0.45  # a second: near the last limit found, and clear of it
@@ -65,6 +66,14 @@ class RateControl:
     def went_silent(self) -> None:
         """The link may come back far narrower than it was."""
         self._rate, self._limit = self.rate / 2, 0.0
+
+    def is_fading(self, report: Report) -> bool:
+        """Whether the station says that nothing at all comes, though something should have."""
+        if not 1 < self._count - report.newest <= len(self._sent):
+            return False
+        following = self._sent[report.newest + 1 - self._count]
+        due_s = following.at_s + following.burst_s + self._outward.trip_s
+        return report.sent_s - max(due_s, report.arrived_s) > FADE_S
 
     def heard(self, report: Report, now: float) -> None:
         last = self._reports[-1] if self._reports else None

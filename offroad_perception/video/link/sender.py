@@ -10,18 +10,19 @@ from offroad_perception.video.link.clocks import Quickest
 from offroad_perception.video.link.costmap import Costmap
 from offroad_perception.video.link.label import Label
 from offroad_perception.video.link.messages import Frame, Health, Pulse
-from offroad_perception.video.link.outbox import Outbox
+from offroad_perception.video.link.outbox import FILL_S, Outbox
 from offroad_perception.video.link.packets import Report
 from offroad_perception.video.link.rate import BURST_S, RateControl
 from offroad_perception.video.link.settings import Wish
 
 RESERVED = 40_000  # bits a second of the cap, for the station's reports and DDS's own traffic
-PLANNED_SHARE = 0.94  # the rest works off keyframes and repairs that were asked for
+PLANNED_SHARE = 0.94  # the rest works off keyframes
 COSTMAP_SHARE = 0.09
 PACKET_COST = packets.WIRE_OVERHEAD + packets.HEADER_BYTES + pieces.HEADER_BYTES
 FRAME_COST = 55 + PACKET_COST / 2  # its own header, and a last packet that is half full
 
 STATION_SILENT_S = 0.8
+LONGEST_FADE_S = 0.3
 REPORTS_APART_S = 0.015
 BLIND_KEYFRAMES_APART_S = 0.8
 ASKED_KEYFRAMES_APART_S = 0.4
@@ -48,11 +49,13 @@ class Sender:
         self._costmap_pieces: deque[bytes] = deque()
         self._extras: deque[tuple[float, float]] = deque(maxlen=256)  # when, and bits
         self._heard_s = self._overheard_s = self._keyframe_s = self._sent_s = -math.inf
+        self._fading_until_s = -math.inf
         self._pulse_s = self._health_s = self._costmap_s = self._costmap_paid_s = -math.inf
 
     def has_room(self, now: float) -> bool:
         """If not, leave the frame out before it is encoded: that breaks no chain of frames."""
-        return not self._listening or self.control.backlog_s(now) < BURST_S
+        clear = self.control.backlog_s(now) < BURST_S and now > self._fading_until_s
+        return clear or not self._listening
 
     @property
     def rate(self) -> float:
@@ -107,10 +110,7 @@ class Sender:
         self._heard_s, self.outbox.blind = now, False
         self._return.add(now - report.sent_s, now)
         self.control.heard(report, now)
-        # Until the last keyframe has had its chance to arrive, a request is for that one.
-        needed = report.wants_keyframe or self.outbox.past_repair(report)
-        self._asked = needed and report.newest >= self._keyframe_end
-        self.outbox.answer(report, now)
+        self._mend(report, now)
         fresh_wish = report.wish and 0 < (report.wish_number - self._wish_number) % 256 < 128
         if fresh_wish or not report.wish:
             self._wish_number = report.wish_number
@@ -143,6 +143,18 @@ class Sender:
     @property
     def _with_repair(self) -> float:
         return 1 + 1.15 * self.outbox.repair_share  # a repair is as long as the longest piece
+
+    def _mend(self, report: Report, now: float) -> None:
+        # Until the last keyframe has had its chance to arrive, a request is for that one.
+        needed = report.wants_keyframe or self.outbox.past_repair(report)
+        self._asked = needed and report.newest >= self._keyframe_end
+        before = self.outbox.wire_bytes
+        self.outbox.answer(report, now)
+        if repair_bytes := self.outbox.wire_bytes - before:
+            self._extras.append((now, 8 * repair_bytes))
+        if self.control.is_fading(report) and now - self._sent_s < LONGEST_FADE_S:
+            self.outbox.fill_with_repairs(now)
+            self._fading_until_s = now + FILL_S
 
     def _send_pulse(self, now: float) -> None:
         news = self._station, self._wish_number, self.cap, self.trouble

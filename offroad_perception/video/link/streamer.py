@@ -8,6 +8,7 @@ from offroad_perception.video.codecs import HEADROOM
 from offroad_perception.video.encoder import EncodedFrame, Encoder
 from offroad_perception.video.link.label import Label
 from offroad_perception.video.link.sender import Sender
+from offroad_perception.video.scaling import size_for
 from offroad_perception.video.settings import VideoSettings
 
 KEYFRAME_INTERVAL_S = 60.0  # the link asks for the ones that it needs
@@ -16,11 +17,8 @@ LEAST_FRAME_RATE = 8.0
 LEAST_BITRATE = 20_000
 # The least change of rate, and the time between rises. A restart costs a keyframe.
 IN_STRIDE, BY_RESTARTING = (1.03, 0.3), (1.1, 2.0)
-GROWS_AFTER_S = 2.0
-
-
-def size_for(size: tuple[int, int], bitrate: int, frame_rate: float) -> tuple[int, int]:
-    return size
+# So does a new size, so the rate must be well short of one, or have been enough for a while.
+SHRINKS_SHORT_BY, GROWS_AFTER_S = 1.4, 2.0
 
 
 class Streamer:
@@ -62,9 +60,14 @@ class Streamer:
             self.encoder.bitrate, self._retuned_s = round(wanted), now
 
     def _encoded_size(self, size: tuple[int, int], now: float) -> tuple[int, int]:
-        wanted = size_for(size, self.encoder.bitrate, self.encoder.frame_rate)
-        if size != self._sizes[0] or wanted <= self._sizes[1]:
-            self._sizes, self._size_needed_s = (size, wanted), now
-        elif now - self._size_needed_s > GROWS_AFTER_S:
-            self._sizes = size, wanted
+        bitrate, frame_rate = self.encoder.bitrate, self.encoder.frame_rate
+        present = self._sizes[1] if size == self._sizes[0] else size
+        best = size_for(size, bitrate, frame_rate)
+        if best <= present:
+            self._size_needed_s = now
+        too_large = size_for(size, round(SHRINKS_SHORT_BY * bitrate), frame_rate) < present
+        self._sizes = (
+            size,
+            best if too_large or now - self._size_needed_s > GROWS_AFTER_S else present,
+        )
         return self._sizes[1]

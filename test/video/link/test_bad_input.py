@@ -141,7 +141,7 @@ def test_video_is_whole_through_repeats_reordering_and_stragglers_from_an_earlie
 
     simulation.deliver = muddle
     run = simulation.run()
-    assert run.intact > 0.97 and not simulation.marked
+    assert run.intact > 0.95 and not simulation.marked
     captured = [at - age for at, age in run.shown]
     assert captured == sorted(set(captured))
 

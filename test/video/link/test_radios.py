@@ -123,6 +123,15 @@ def test_a_very_narrow_link_gets_fewer_frames_but_current_ones():
     assert 0.25 < run.intact < 0.8 and run.age_s(95) < 0.3 and run.bitrate() < 150_000 - 30_000
 
 
+def test_a_narrow_link_gets_fewer_pixels_but_the_driver_gets_the_cameras_size():
+    simulation, sizes = Simulation(Radio(600_000, narrow=(1, 5, 90_000), seconds=13)), []
+    simulation.camera = Scenery((641, 361))
+    simulation.every(0.5, lambda: sizes.append(simulation.streamer.encoder.context.width))
+    run = simulation.run()
+    assert min(sizes) < sizes[0] == sizes[-1] == 642
+    assert any(4 < at < 5 for at, _ in run.shown)  # which are bit-exact at 641x361
+
+
 def test_a_wish_is_granted_once_through_loss_but_not_after_an_outage():
     simulation = Simulation(Radio(200_000, loss=0.3, outage=(4, 9), seconds=11))
 
