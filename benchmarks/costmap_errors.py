@@ -1,7 +1,6 @@
 """A model's mistakes: measured on real images, and then made again on simulated labels."""
 
 import math
-from dataclasses import dataclass
 from statistics import NormalDist
 
 import cv2
@@ -19,26 +18,30 @@ _THRESHOLDS = np.array([NormalDist().inv_cdf(each / _LEVELS) for each in range(1
 
 
 def count_outcomes(segmenter: Segmenter, data: Dataset) -> Array:
-    """Pixels by true class, predicted class and confidence.
+    """Pixels by half of the picture, true class, predicted class and confidence.
 
-    A class that the data lacks is taken to fare as the one that it is like.
+    The halves are apart because far ground, in the upper one, is harder and is never mapped.
+    A class that one half lacks fares as in the other; one that both lack, as the class it is like.
     """
     classes = segmenter.classes
     data, count = data.in_classes(classes), len(classes)
-    outcomes = np.zeros((count, count, 256), np.int64)
+    outcomes = np.zeros((2, count, count, 256), np.int64)
     for index in range(len(data)):
         picture, truth = data.read(index)
         result = segmenter(picture, truth.shape[::-1])
-        keys = (truth.astype(np.intp) * count + result.mask) * 256 + result.confidence
-        outcomes += np.bincount(keys[truth != UNLABELLED], minlength=outcomes.size).reshape(
-            outcomes.shape
-        )
+        keys = (_half_and_class(truth, count) * count + result.mask) * 256 + result.confidence
+        outcomes.ravel()[:] += np.bincount(keys[truth != UNLABELLED], minlength=outcomes.size)
+    outcomes += outcomes[::-1] * (outcomes.sum(axis=(2, 3), keepdims=True) == 0)
     for number, each in enumerate(classes):
-        if not outcomes[number].any():
+        if not outcomes[:, number].any():
             like = classes.id(each.like)
-            outcomes[number] = outcomes[like]
-            outcomes[number, [number, like]] = outcomes[like, [like, number]]
+            outcomes[:, number] = outcomes[:, like]
+            outcomes[:, number, [number, like]] = outcomes[:, like, [like, number]]
     return outcomes
+
+
+def _half_and_class(truth: Mask, count: int) -> Array:
+    return truth + count * (np.arange(len(truth)) >= len(truth) / 2)[:, None]
 
 
 def even_outcomes(classes: ClassSet, wrong_share: float) -> Array:
@@ -48,7 +51,7 @@ def even_outcomes(classes: ClassSet, wrong_share: float) -> Array:
     outcomes[..., 80:160] = wrong_share / (count - 1) / 80
     outcomes[range(count), range(count)] = 0
     outcomes[range(count), range(count), 200:] = (1 - wrong_share) / 56
-    return outcomes
+    return np.array([outcomes] * 2)
 
 
 class Mistakes:
@@ -57,39 +60,34 @@ class Mistakes:
     def __init__(self, outcomes: Array, seed: int) -> None:
         self._rng, self._time_s = np.random.default_rng([seed, 2]), 0.0
         self._fields = self._rng.standard_normal((2, *PATCHES[::-1]))
-        self._tables = [_Table.of(each, number) for number, each in enumerate(outcomes)]
+        self._count = outcomes.shape[1]
+        tables = [_tables(each, number) for half in outcomes for number, each in enumerate(half)]
+        self._right_levels, self._instead, self._confidence = map(
+            np.array, zip(*tables, strict=True)
+        )
 
     def __call__(self, truth: Mask, time_s: float) -> tuple[Mask, Array]:
         kept, self._time_s = math.exp(-abs(time_s - self._time_s) / LASTING_S), time_s
         fresh = self._rng.standard_normal(self._fields.shape)
         self._fields = kept * self._fields + math.sqrt(1 - kept**2) * fresh
         how_wrong, which = (_uniform(each, truth.shape) for each in self._fields)
-        mask, confidence = np.empty_like(truth), np.empty_like(truth)
-        for number, table in enumerate(self._tables):
-            here = truth == number
-            level = how_wrong[here]
-            said = np.where(level < table.right_levels, number, table.instead[which[here]])
-            mask[here], confidence[here] = said, table.confidence[said, level]
-        return mask, confidence
+        kind = _half_and_class(truth, self._count)
+        mask = np.where(how_wrong < self._right_levels[kind], truth, self._instead[kind, which])
+        return mask, self._confidence[kind, mask, how_wrong]
 
 
-@dataclass(frozen=True)
-class _Table:
-    """For one true class. Confidence is least at a patch's edge, and greatest far from it."""
+def _tables(outcomes: Array, number: int) -> tuple[int, Array, Array]:
+    """For one true class: the levels that are right, what is said instead, and how surely.
 
-    right_levels: int
-    instead: Array
-    confidence: Array  # by the class said, and the level
-
-    @classmethod
-    def of(cls, outcomes: Array, number: int) -> "_Table":
-        said = outcomes.sum(axis=1)
-        right = round(said[number] / said.sum() * _LEVELS)
-        said[number] = 0
-        confidence = np.zeros((len(said), _LEVELS), np.uint8)
-        confidence[:, right:] = [_quantiles(each, _LEVELS - right) for each in outcomes]
-        confidence[number, :right] = _quantiles(outcomes[number], right)[::-1]
-        return cls(right, _quantiles(said, _LEVELS), confidence)
+    Confidence is least at a patch's edge, and greatest far from it.
+    """
+    said = outcomes.sum(axis=1)
+    right = round(said[number] / said.sum() * _LEVELS)
+    said[number] = 0
+    confidence = np.zeros((len(said), _LEVELS), np.uint8)
+    confidence[:, right:] = [_quantiles(each, _LEVELS - right) for each in outcomes]
+    confidence[number, :right] = _quantiles(outcomes[number], right)[::-1]
+    return right, _quantiles(said, _LEVELS).astype(np.uint8), confidence
 
 
 def _quantiles(counts: Array, levels: int) -> Array:

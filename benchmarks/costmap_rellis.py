@@ -60,7 +60,12 @@ def agreement(folder: Path, plain: bool = False) -> dict[str, float]:
     np.maximum.at(truth.ravel(), cells, classes.table("cost")[ids].astype(np.int8))
     ours, lethal, drivable = grid.costs, truth == LETHAL, (truth != LETHAL) & (truth != UNKNOWN)
     both = (truth != UNKNOWN) & (ours != UNKNOWN)
+    pixels = view.calibration.resized(*view.mask.shape[::-1]).pixels(
+        transform(np.linalg.inv(view.camera), points)
+    )
+    columns, rows = pixels.clip(0).astype(int).T
     shares = {
+        "same class in the two sets of labels themselves": view.mask[rows, columns] == ids,
         "same cost, where both know the cell": (ours == truth)[both],
         "lidar's lethal cells: lethal": ours[lethal] == LETHAL,
         "lidar's lethal cells: unknown": ours[lethal] == UNKNOWN,

@@ -31,6 +31,13 @@ class Costs:
         self.of_label = np.where(self.lethal, LETHAL, costs.clip(max=DEAREST)).astype(np.int8)
         self.of_label[self.shows_nothing] = UNKNOWN
         self.unseen = max(settings.unseen_cost, int(self.of_label[~self.lethal].max()))
+        self._urgent_above = 255 * settings.hazard_confidence
+
+    def is_urgent(self, confidence: Array, tall: Array | bool) -> Array:
+        """A model's slips are mostly small patches, so a low thing must leave less doubt."""
+        return confidence >= np.where(
+            tall, self._urgent_above, 255 - (255 - self._urgent_above) / 5
+        )
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from offroad_perception.terrain.pose import Pose
 
 BEARING_STEP = math.radians(0.3)  # about a pixel of a mask, so a post is not stepped over
 STEPS_A_CELL = 2
+_TRACED_EVERY = 4  # bearings; interpolating between them is right to a tenth of a pixel
 
 
 class Fan:
@@ -37,10 +38,9 @@ class Fan:
         rim = lens.rim @ self.camera[:3, :3].T
         bearings = np.arctan2(rim[:, 1], rim[:, 0])
         self._first = float(bearings.min())
-        bearings = np.arange(self._first, bearings.max(), BEARING_STEP)
-        self._directions = np.column_stack([np.cos(bearings), np.sin(bearings)]).astype(np.float32)
-        samples = cv2.merge([np.outer(axis, self.ranges_m) for axis in self._directions.T])
-        self._pixels = lens.locate(np.linalg.inv(self.camera)[:3, [0, 1, 3]], samples, mask_shape)
+        count = math.ceil((bearings.max() - self._first) / BEARING_STEP / _TRACED_EVERY)
+        self._directions = self._directions_at(np.arange(count * _TRACED_EVERY))
+        self._pixels = self._trace(lens, count, mask_shape)
         outline = np.vstack([self._directions * reach_m, [0, 0]])
         self.window = grid.around(self.in_grid_frame(outline))
         self.distance_m, self._places = self._cells_in_fan()
@@ -59,6 +59,18 @@ class Fan:
     def to_cells(self, values: Array, outside: int) -> Array:
         """`values` at each cell of the window."""
         return cv2.remap(values, *self._places, cv2.INTER_NEAREST, borderValue=outside)
+
+    def _directions_at(self, steps: Array) -> Array:
+        bearings = self._first + steps * BEARING_STEP
+        return np.column_stack([np.cos(bearings), np.sin(bearings)]).astype(np.float32)
+
+    def _trace(self, lens: Lens, count: int, mask_shape: tuple[int, ...]) -> Array:
+        """The pixel that shows each sample."""
+        directions = self._directions_at((np.arange(count + 2) - 0.5) * _TRACED_EVERY - 0.5)
+        samples = cv2.merge([np.outer(axis, self.ranges_m) for axis in directions.T])
+        pixels = lens.locate(np.linalg.inv(self.camera)[:3, [0, 1, 3]], samples, mask_shape)
+        pixels = cv2.resize(pixels, None, fx=1, fy=_TRACED_EVERY)[_TRACED_EVERY:-_TRACED_EVERY]
+        return cv2.convertMaps(pixels, None, cv2.CV_16SC2, nninterpolation=True)[0]
 
     def _cells_in_fan(self) -> tuple[Array, tuple[Array, Array]]:
         window = self.window

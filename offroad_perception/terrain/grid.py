@@ -10,7 +10,11 @@ from offroad_perception.segmentation.classes import UNLABELLED
 
 NOTHING = UNLABELLED
 SHARP_WITHIN_M = 4.0  # beyond this, an error in pitch moves the ground by more than a cell
-MEMORY = 6.0  # sightings; more would steady the map, and keep a walker's footprints longer
+# In sightings. More would steady the map, but keep a walker's footprints and delay a faint hazard.
+CLASS_MEMORY = 4.0
+HAZARD_MEMORY = 6.0
+CLEAR_MEMORY = 4.0
+JOLT_M = 0.2
 
 
 @dataclass(frozen=True)
@@ -74,42 +78,55 @@ class Sighting:
     window: Window
     labels: Array  # uint8; NOTHING where it shows nothing
     confidence: Array  # uint8
+    urgent: Array  # a hazard here is too plain to wait for a second look
     distance_m: Array  # from the camera
 
 
 class Layer:
-    """Each cell holds the label that leads a running vote, and by how much it leads."""
+    """Each cell holds two running votes: whether it is a hazard, and if not, what ground it is.
+
+    They are apart so that doubt between two kinds of trail is no doubt that the way is clear.
+    """
 
     def __init__(self, window: Window) -> None:
         self.window = window
         self.labels = np.full(window.shape, NOTHING, np.uint8)
-        self.lead = np.zeros(window.shape, np.float32)
+        self._danger = np.zeros(window.shape, np.float32)  # above zero for a hazard
+        self._lead = np.zeros(window.shape, np.float32)  # of the label, over other ground
 
     def moved_to(self, window: Window) -> "Layer":
         if window == self.window:
             return self
         moved = Layer(window)
         kept, into = window.within(self.window), self.window.within(window)
-        moved.labels[into], moved.lead[into] = self.labels[kept], self.lead[kept]
+        moved.labels[into] = self.labels[kept]
+        moved._danger[into], moved._lead[into] = self._danger[kept], self._lead[kept]
         return moved
 
-    def add(self, sighting: Sighting, lethal: Array, at_once_above: float) -> None:
+    def add(self, sighting: Sighting, lethal: Array) -> None:
         """`lethal` says which labels are hazards. Cells that were not seen do not change."""
         place, seen = sighting.window.within(self.window), sighting.labels != NOTHING
-        old, lead = self.labels[place][seen], self.lead[place][seen]
-        new, confidence = sighting.labels[seen], sighting.confidence[seen] * np.float32(1 / 255)
+        old, new = self.labels[place][seen], sighting.labels[seen]
+        danger, lead = self._danger[place][seen], self._lead[place][seen]
         nearness = np.square(SHARP_WITHIN_M / np.maximum(sighting.distance_m[seen], SHARP_WITHIN_M))
-        vote = confidence * nearness
+        vote = np.square(sighting.confidence[seen] * np.float32(1 / 255)) * nearness
 
-        is_hazard, was_hazard = lethal.take(new), lethal.take(old)
-        agrees = (new == old) | (is_hazard & was_hazard)
-        # Distant sightings cannot pile up a lead that a few close ones would not overturn.
-        strengthened = np.maximum(lead, np.minimum(lead + vote, MEMORY * nearness))
-        at_once = is_hazard & (confidence >= at_once_above)
-        overturned = ~agrees & (at_once | (vote > lead))
-        lead = np.where(agrees, strengthened, np.where(overturned, vote, lead - vote))
-        self.labels[place][seen] = np.where(agrees | overturned, new, old)
-        self.lead[place][seen] = lead
+        def raised(level: Array, most: float) -> Array:
+            # Distant sightings cannot pile up more than a few close ones would overturn.
+            return np.maximum(level, np.minimum(level + vote, most * nearness))
+
+        is_hazard = lethal.take(new)
+        # Beside a known hazard it is no news, and is more likely the same one, jolted.
+        known = among(lethal, self.labels[place]).view(np.uint8)
+        news = sighting.urgent & (cv2.dilate(known, sighting.window.square(2 * JOLT_M)) == 0)
+        danger = np.where(is_hazard & news[seen], np.maximum(danger, 0), danger)
+        danger = np.where(is_hazard, raised(danger, HAZARD_MEMORY), -raised(-danger, CLEAR_MEMORY))
+        clear = ~is_hazard & (danger <= 0)
+        lead = np.where(new == old, raised(lead, CLASS_MEMORY), lead - vote * clear)
+        takes_over = np.where(is_hazard, danger > 0, clear & ((lead < 0) | lethal.take(old)))
+        self.labels[place][seen] = np.where(takes_over, new, old)
+        self._danger[place][seen] = danger
+        self._lead[place][seen] = np.where(takes_over, vote * clear, lead)
 
 
 def among(table: Array, labels: Array) -> Array:

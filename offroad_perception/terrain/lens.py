@@ -49,8 +49,7 @@ class Lens:
         behind = cv2.transform(points, to_optical[2:]) < 1e-3
         places[behind] = -9
         shares = cv2.remap(self._table, places, None, cv2.INTER_LINEAR, borderValue=(_NOWHERE,) * 2)
-        pixels = cv2.transform(shares, np.array([[shape[1], 0, -0.5], [0, shape[0], -0.5]]))
-        return cv2.convertMaps(pixels, None, cv2.CV_16SC2, nninterpolation=True)[0]
+        return cv2.transform(shares, np.array([[shape[1], 0, -0.5], [0, shape[0], -0.5]]))
 
 
 @lru_cache(maxsize=2)

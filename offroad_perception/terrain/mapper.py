@@ -78,10 +78,10 @@ class TerrainMap:
             off_plane = relief.off_plane(mask.shape)
             surface = project(fan, mask, confidence, costs, self._surface, off_plane)
             relief.place_classes(surface)
-            self._relief.add(relief.sighting(), _LETHAL_COSTS, at_once_above=0)
+            self._relief.add(relief.sighting(), _LETHAL_COSTS)
         if (surface.labels == NOTHING).all():
             raise InputError("the camera sees no ground: is it blocked, or its mount wrong?")
-        self._surface.add(surface, costs.lethal, settings.hazard_confidence)
+        self._surface.add(surface, costs.lethal)
         return CostGrid(window, self._joined_costs(), costs.unseen)
 
     def _joined_costs(self) -> Array:

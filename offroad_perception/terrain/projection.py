@@ -11,6 +11,7 @@ from offroad_perception.terrain.fan import BEARING_STEP, Fan
 from offroad_perception.terrain.grid import NOTHING, Layer, Sighting, among
 
 FOOT_M = 0.3  # how thick a thing is taken to be, as only its near side shows
+TALL_M = 0.4
 OVERHANG_M = 0.3
 
 # An arm or a leaning branch has ground below it in the picture, as a foot has, and would be put
@@ -19,7 +20,7 @@ OVERHANG_M = 0.3
 # camera over the camera's height; so only the steepest outlines are dropped.
 SURELY_OVERHANG, MAYBE_OVERHANG = 0.4, 1.2
 LOWEST_OVERHANG_M = 0.15
-DOUBTFUL = 40  # the most confidence, of 255, for a foot that may be an overhang
+DOUBTFUL = 90  # the most confidence, of 255, for a foot that may be an overhang
 _BESIDE = np.outer([1, -1], [1, 2, 4, 6, 8, 11, 15, 21, 30]).ravel()  # bearings
 
 
@@ -60,10 +61,12 @@ def project(
     )
     stands = among(costs.stands, labels) & in_view
     lies = among(~costs.stands & ~costs.shows_nothing, labels) & placed
+    cell_sureness = fan.to_cells(sureness, 0)
     sighting = Sighting(
         fan.window,
         fan.to_cells(labels | (~lies).view(np.uint8) * np.uint8(NOTHING), NOTHING),
-        fan.to_cells(sureness, 0),
+        cell_sureness,
+        costs.is_urgent(cell_sureness, tall=False),
         fan.distance_m,
     )
 
@@ -76,24 +79,40 @@ def project(
     is_foot[cut_off] = ~_known_before(fan, runs.only(cut_off), known, costs)
     lean = _lean(fan, runs, stands)
     is_foot &= placed[runs.bearings, runs.starts] & (lean > SURELY_OVERHANG)
-    most_sure = np.where(lean > MAYBE_OVERHANG, 255, DOUBTFUL)
-    _mark_feet(sighting, fan, runs.only(is_foot), labels, sureness, most_sure[is_foot])
+    doubtful = lean[is_foot] <= MAYBE_OVERHANG
+    _mark_feet(sighting, fan, runs.only(is_foot), doubtful, labels, sureness, costs)
     return sighting
 
 
 def _mark_feet(
-    sighting: Sighting, fan: Fan, runs: _Runs, labels: Array, sureness: Array, most_sure: Array
+    sighting: Sighting,
+    fan: Fan,
+    runs: _Runs,
+    doubtful: Array,
+    labels: Array,
+    sureness: Array,
+    costs: Costs,
 ) -> None:
     bearings, starts, ends = runs.bearings[:, None], runs.starts[:, None], runs.ends[:, None]
-    feet = np.minimum(starts + np.arange(max(round(FOOT_M / fan.step_m), 1)), ends - 1)
     # A model is never sure at an edge, so the thing is judged by more than its foot.
     body = starts + ((ends - starts) * np.linspace(0.1, 0.9, 5)).astype(np.intp)
-    sure = np.minimum(sureness[bearings, body].max(axis=1), most_sure).astype(np.uint8)
+    sure = np.sort(sureness[bearings, body], axis=1)[:, 2]
+    sure[doubtful] = np.minimum(sure[doubtful], DOUBTFUL)
+    height_m = fan.camera[2, 3] * (1 - runs.starts / runs.ends)
+    top_is_seen = (runs.ends < len(fan.ranges_m)) & (
+        sureness[runs.bearings, runs.ends % len(fan.ranges_m)] > 0
+    )
+    urgent = costs.is_urgent(sure, tall=(height_m > TALL_M) | ~top_is_seen) & ~doubtful
+
+    # From the second sample, or the cell in front of the foot would often be marked too.
+    steps = np.arange(1, max(round(FOOT_M / fan.step_m), 2))
+    feet = np.minimum(starts + steps, ends - 1)
     cells, inside = fan.window.cells(fan.points(bearings, feet))
-    cells = cells[inside]
+    cells, counts = cells[inside], inside.sum(axis=1)
     sighting.labels.put(cells, labels[bearings, feet][inside])
-    sighting.confidence.put(cells, 0)
-    np.maximum.at(sighting.confidence.ravel(), cells, np.repeat(sure, inside.sum(axis=1)))
+    for values, of_run in (sighting.confidence, sure), (sighting.urgent, urgent):
+        values.put(cells, 0)
+        np.maximum.at(values.ravel(), cells, np.repeat(of_run, counts))
 
 
 def _lean(fan: Fan, runs: _Runs, stands: Array) -> Array:

@@ -77,10 +77,12 @@ class Relief:
         filled = np.where(scattered > 0, scattered, filled)
         new = (filled > 0) & (surface.labels == NOTHING)
         surface.confidence[new], surface.labels[new] = np.divmod(filled[new], 256)
+        surface.urgent[new] = self._costs.is_urgent(surface.confidence[new], tall=False)
 
         raised = off & self._stands & (height_m - self._base.take(self._cells) > RAISED_M)
         surface.labels.put(self._cells[raised], self._labels[raised])
         surface.confidence.put(self._cells[raised], self._sureness[raised])
+        surface.urgent.put(self._cells[raised], True)
 
     def sighting(self) -> Sighting:
         """Its labels are costs."""
@@ -91,7 +93,8 @@ class Relief:
         quarters = np.clip(4 * np.maximum(step, slope), 0, 4).astype(np.uint8)
         labels = np.where(seen, COST_BY_QUARTER.take(quarters), np.uint8(NOTHING))
         labels.put(self._beyond_edges(), LETHAL)
-        return Sighting(self._fan.window, labels, np.full_like(labels, 255), self._fan.distance_m)
+        sure = np.full_like(labels, 255)
+        return Sighting(self._fan.window, labels, sure, labels == LETHAL, self._fan.distance_m)
 
     def _per_cell(self, chosen: Array, pick: np.ufunc) -> Array:
         heights = np.full(self._fan.window.shape, _EMPTY if pick is np.minimum else -_EMPTY)

@@ -73,7 +73,8 @@ class CostmapSettings(Settings):
     )
     hazard_confidence: float = setting(
         0.5,
-        "A hazard this certain is lethal at once; one less so must outweigh what was seen before.",
+        "A tall hazard this certain is lethal at once, as is a low one with a fifth of the doubt. "
+        "Others must outweigh what was seen before.",
         between=(0, 1),
         live=True,
     )

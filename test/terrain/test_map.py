@@ -71,11 +71,26 @@ def test_a_hazard_appears_at_once_on_ground_long_seen_clear():
     assert costs_in(mapping.see(ROCKY), FOOT) == {LETHAL}
 
 
+def test_so_does_a_person_whom_the_model_is_unsure_of_but_not_a_patch_as_uncertain():
+    mapping = Mapping()
+    mapping.see(OPEN, frames=20)
+    assert not len(mapping.see([ground(), rock(4, height=0.1, side=0.3)], sure=150).hazards())
+    person = rock(4, name="person", height=1.7)
+    assert costs_in(mapping.see([ground(), person], sure=150), FOOT) == {LETHAL}
+
+
+def test_doubt_between_two_trails_is_no_doubt_that_the_way_is_clear():
+    mapping = Mapping()
+    for name in ("smooth_trail", "rough_trail") * 5:
+        mapping.see([ground(name)])
+    assert not len(mapping.see(ROCKY, sure=100, frames=3).hazards())
+
+
 def test_a_doubtful_hazard_has_to_persist():
     mapping = Mapping()
     mapping.see(OPEN, frames=20)
     assert costs_in(mapping.see(ROCKY, sure=100), FOOT) == {TRAIL}
-    assert costs_in(mapping.see(ROCKY, sure=100, frames=20), FOOT) == {LETHAL}
+    assert costs_in(mapping.see(ROCKY, sure=100, frames=40), FOOT) == {LETHAL}
 
 
 def test_a_hazard_outlasts_a_few_misses_but_clears_when_seen_clear():
