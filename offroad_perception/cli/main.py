@@ -17,6 +17,7 @@ VERBS = (
     "dataset",
     "evaluate",
     "export",
+    "doctor",
 )
 
 

@@ -46,7 +46,7 @@ def open_source(settings: CameraSettings) -> Source:
     return open_recording(Path(name.removeprefix("file://")).expanduser(), settings)
 
 
-def calibration_of(source: Source, settings: CameraSettings) -> Calibration | None:
+def calibration_of(source: Source | None, settings: CameraSettings) -> Calibration | None:
     if isinstance(source, Simulation):
         return source.drive.calibration
     return (
