@@ -58,7 +58,7 @@ class Setting:
             checked = self.parse(value) if self.parse else _convert(value, self.kind)
         except ValueError as error:
             raise InputError(f"{self.name} {error}, not {value!r}") from None
-        if self.choices and checked not in self.choices:
+        if self.choices and (checked := checked.lower()) not in self.choices:
             raise unknown(self.name, checked, self.choices)
         if self.between and not self.between[0] <= checked <= self.between[1]:
             raise InputError(f"{self.name} must be from {self.allowed}, not {value}")
