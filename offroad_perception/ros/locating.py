@@ -9,9 +9,9 @@ from rclpy.time import Time
 from std_msgs.msg import Header
 
 from offroad_perception.errors import InputError
-from offroad_perception.ros.feed import Feed
 from offroad_perception.ros.messages import seconds
 from offroad_perception.ros.node import PerceptionNode
+from offroad_perception.ros.polled import PolledFeed
 from offroad_perception.terrain.odometry import PoseHistory, mount_pose
 from offroad_perception.terrain.pose import Pose, pose_from_quaternion
 from offroad_perception.terrain.settings import MountSettings
@@ -36,7 +36,7 @@ class OdometryLocator:
         self._settings, self._mount, self._history = settings, mount, PoseHistory()
         self._frames: tuple[str, str] | None = None
         self.source = node.resolve_topic_name("odom")
-        Feed(node, Odometry, "odom", self._take, depth=20, optional=True)
+        self._feed = PolledFeed(node, Odometry, "odom", self._take, depth=200, optional=True)
 
     def _take(self, message: Odometry) -> None:
         self._frames = (
@@ -48,6 +48,7 @@ class OdometryLocator:
 
     def locate(self, image: Header) -> Location | None:
         """None if there is odometry, but not for that moment."""
+        self._feed.poll()
         if self._frames is None:
             return _on_the_vehicle(self._settings, self._mount)
         base = self._history.at(seconds(image.stamp))

@@ -14,6 +14,7 @@ from offroad_perception.ros.locating import Location, choose_locator
 from offroad_perception.ros.masks import MaskFeed
 from offroad_perception.ros.messages import seconds
 from offroad_perception.ros.node import ERROR, PerceptionNode
+from offroad_perception.ros.polled import PolledFeed
 from offroad_perception.ros.terrain_messages import to_calibration, to_depth
 from offroad_perception.segmentation.result import Segmentation
 from offroad_perception.terrain.calibration import Calibration
@@ -45,7 +46,7 @@ class ViewFeed:
         self._depth_topic = node.settings[CostmapSettings].depth_topic
         if self._depth_topic:
             Feed(node, Image, self._depth_topic, self._depths.append)
-        Feed(node, CameraInfo, "camera/camera_info", self._keep_info)
+        self._infos = PolledFeed(node, CameraInfo, "camera/camera_info", self._keep_info)
         MaskFeed(node, self._keep_mask)
 
     def _keep_info(self, info: CameraInfo) -> None:
@@ -57,6 +58,7 @@ class ViewFeed:
 
     def take(self) -> tuple[View, Location, Header] | None:
         """None while something is still on its way. Raises InputError for what is not."""
+        self._infos.poll()
         if self._info is None:
             return None
         with naming(self._node.resolve_topic_name("camera/camera_info")):
