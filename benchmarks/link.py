@@ -2,13 +2,13 @@
 
 import argparse
 import contextlib
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.link_channel import RADIOS, Radio, Run
@@ -72,7 +72,7 @@ def trial(discovery: dict[str, str] = SHIPPED) -> Iterator[Trial]:
 def measure(name: str, baseline: bool, seed: int, video: str) -> list[object]:
     radio = TRIALS[name]
     with trial() as run:
-        run.hosts.play(replace(radio, loss=0, outage=(0, 0)))
+        run.hosts.play(Radio(radio.rate))
         run.end("station", "viewer")
         _start_robot(run, radio.rate, baseline, video)
         join = (run.end, "baseline_station") if baseline else (run.node, "receiver")
@@ -159,13 +159,13 @@ def main() -> None:
     parser.add_argument("--video", default="", help="run the whole pipeline on this source")
     arguments = parser.parse_args()
     names = arguments.trials or [*TRIALS, "discovery"]
+    for name in set(names) - {*TRIALS, "discovery"}:
+        parser.error(f"there is no trial called {name}")
     kinds = [arguments.only] if arguments.only else ["ours", "baseline"]
-    rows = [
-        measure(name, kind == "baseline", arguments.seed, arguments.video)
-        for name in names
-        if name != "discovery"
-        for kind in kinds
-    ]
+    rows = []
+    for name, kind in itertools.product([each for each in names if each in TRIALS], kinds):
+        rows.append(measure(name, kind == "baseline", arguments.seed, arguments.video))
+        print(*rows[-1], file=sys.stderr, flush=True)
     header = ["intact, %", "age p50, ms", "p95", "longest freeze, s", "kbit/s, both ways", ""]
     print_table(["Trial", "Link", *header], rows)
     if "discovery" in names:

@@ -13,7 +13,7 @@ from offroad_perception.video.link.packets import Report
 
 SLOWEST = 40_000  # bits a second
 QUEUE_S = 0.05  # more delay than this, beyond what our own bursts explain, is congestion
-FADE_S = 0.06
+FADE_S = 0.06  # overdue by this much, packets are not merely jittering
 BURST_S = 0.15  # how far ahead of the rate we may get before frames are left out
 BACK_OFF = 0.85
 CAREFUL_GROWTH, BOLD_GROWTH = 0.08, 0.45  # a second: near the last limit found, and clear of it

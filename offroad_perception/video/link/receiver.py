@@ -13,7 +13,7 @@ from offroad_perception.video.link.packets import Packet, Report, on_the_wire
 from offroad_perception.video.link.settings import Wish
 
 REPORTS_APART_S, URGENT_REPORTS_APART_S = 0.09, 0.03
-LINK_SILENT_S = 0.33
+LINK_SILENT_S, IDLE_LINK_SILENT_S = 0.33, 1.0  # with no video, only a few pulses come
 LATE_S = 0.1
 WISH_LASTS_S = 3.0  # what was asked for during an outage must not spring on the driver later
 CLOCK_PATIENCE_S = 3.0
@@ -97,7 +97,8 @@ class Receiver:
         self._send(report.pack())
 
     def hears_robot(self, now: float) -> bool:
-        return bool(self.inbox and now - self.inbox.arrived_s < LINK_SILENT_S)
+        patience_s = IDLE_LINK_SILENT_S if self.pulse.trouble else LINK_SILENT_S
+        return bool(self.inbox and now - self.inbox.arrived_s < patience_s)
 
     def quiet_s(self, now: float) -> float:
         """How much older the robot's latest word is than the quickest trip would have it."""

@@ -27,7 +27,7 @@ REPORTS_APART_S = 0.015
 BLIND_KEYFRAMES_APART_S = 0.8
 ASKED_KEYFRAMES_APART_S = 0.4
 PULSES_APART_S, IDLE_PULSES_APART_S = 1.0, 0.15
-HEALTH_APART_S, COSTMAPS_APART_S = 3.0, 0.3
+HEALTH_APART_S, NEWS_APART_S, COSTMAPS_APART_S = 3.0, 0.3, 0.3
 
 
 class Sender:
@@ -70,13 +70,11 @@ class Sender:
         return (wire - 8 * FRAME_COST * frame_rate) / (1 + PACKET_COST / pieces.PIECE_BYTES)
 
     def keyframe_due(self, now: float) -> bool:
-        unserved = (
-            self._listening and self.outbox.blind
-        ) or now - self._overheard_s < STATION_SILENT_S
         since_s = now - self._keyframe_s
-        return (self._asked and since_s > ASKED_KEYFRAMES_APART_S) or (
-            unserved and since_s > BLIND_KEYFRAMES_APART_S
-        )
+        if self._asked:
+            return since_s > ASKED_KEYFRAMES_APART_S
+        someone_cannot_ask = self.outbox.blind or now - self._overheard_s < STATION_SILENT_S
+        return self._listening and someone_cannot_ask and since_s > BLIND_KEYFRAMES_APART_S
 
     def send_frame(
         self, encoded: EncodedFrame, label: Label, size: tuple[int, int], age_s: float, now: float
@@ -122,6 +120,7 @@ class Sender:
         if listening and not self._listening:
             self.control.start_over()
             self._keyframe_s = self._health_s = -math.inf
+        self._asked &= listening
         self._listening = listening
 
     def tick(self, now: float) -> None:
@@ -134,7 +133,7 @@ class Sender:
             self.outbox.blind = True
             self.control.went_silent()
         self._send_pulse(now)
-        apart_s = HEALTH_APART_S if self.health == self._told_health else COSTMAPS_APART_S
+        apart_s = HEALTH_APART_S if self.health == self._told_health else NEWS_APART_S
         if now - self._health_s > apart_s and self.has_room(now):
             self._health_s, self._told_health = now, self.health
             self._send_extra(pieces.cut(self.health.pack()), now)
