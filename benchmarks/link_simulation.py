@@ -1,23 +1,18 @@
 """The link's own code and a real codec, on a seeded channel and a simulated clock.
 
-Run, it compares ways of coping with loss. The tests use it too.
+link_designs.py and the tests use it.
 """
 
 import heapq
 import itertools
-import statistics
 import zlib
 from collections.abc import Callable
 from functools import partial
-from typing import Any
-from unittest import mock
 
-from benchmarks.link_channel import FRAME_RATE, RADIOS, Losses, Radio, Run, Scenery
-from benchmarks.timing import print_table
+from benchmarks.link_channel import FRAME_RATE, Losses, Radio, Run, Scenery
 from offroad_perception.arrays import Picture
 from offroad_perception.video.decoder import Decoder
 from offroad_perception.video.link.label import Label
-from offroad_perception.video.link.outbox import Outbox
 from offroad_perception.video.link.packets import on_the_wire
 from offroad_perception.video.link.receiver import Receiver
 from offroad_perception.video.link.screen import CHECK_PERIOD_S, Screen, full_size
@@ -121,41 +116,3 @@ class Simulation:
 
 def fingerprint(picture: Picture) -> int:
     return zlib.crc32(picture.tobytes())
-
-
-def _unasked(outbox: Outbox, *_: object) -> None:
-    """In place of a kind of repair that is switched off."""
-
-
-DESIGNS: dict[str, dict[str, Any]] = {
-    "keyframe requests alone": {"repair_share": 0, "_repair": _unasked},
-    "and repair on request (retransmission)": {"repair_share": 0},
-    "and repair in advance instead": {"_repair_on_request": _unasked},
-    "and both (shipped)": {"__doc__": ""},
-}
-
-
-def main(seeds: int = 3) -> None:
-    rows = []
-    for (design, changes), name in itertools.product(DESIGNS.items(), ("5%", "15%", "bursts")):
-        with mock.patch.multiple(Outbox, **changes):
-            trials = [Simulation(RADIOS[name], seed) for seed in range(seeds)]
-            runs = [trial.run() for trial in trials]
-        seconds = seeds * RADIOS[name].seconds
-        rows.append(
-            [
-                design,
-                name,
-                100 * statistics.mean(run.intact for run in runs),
-                round(1000 * statistics.mean(run.age_s(95) for run in runs)),
-                max(run.longest_freeze_s for run in runs),
-                sum(len(trial.keyframes) for trial in trials) / seconds,
-                round(sum(trial.video_bits for trial in trials) / seconds / 1000),
-            ]
-        )
-    header = ["intact, %", "age p95, ms", "longest freeze, s", "keyframes/s", "video, kbit/s"]
-    print_table(["Design", "Loss", *header], rows)
-
-
-if __name__ == "__main__":
-    main()

@@ -17,7 +17,7 @@
     <rtps>
       <userTransports><transport_id>shm</transport_id>{udp}</userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
-      {link}
+      {discovery}
     </rtps>
   </participant>
 </profiles>

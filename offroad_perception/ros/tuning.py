@@ -18,6 +18,12 @@ IMAGE_PUBLISHERS = ("camera", "overlay", "receiver")
 PEER_VARIABLE = "OFFROAD_LINK_PEER"
 # The last two of the 32 participant ids that LOCALHOST discovery tries: its own, and its peer's.
 LINK_ENDS = {"transport": (30, 31), "receiver": (31, 30)}
+# A new process often misses the answer to its greeting, and then waits for the others' next
+# announcement, which by default is up to 3 s away.
+ANNOUNCE_OFTEN = (
+    "<builtin><discovery_config><leaseAnnouncement><sec>0</sec><nanosec>400000000</nanosec>"
+    "</leaseAnnouncement></discovery_config></builtin>"
+)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -50,7 +56,7 @@ def dds_profile(node: str) -> Iterator[None]:
         .format(
             segment_bytes=_segment_bytes(node),
             udp="" if has_udp else "<transport_id>udp</transport_id>",
-            link=_link_profile(node),
+            discovery=_discovery(node),
         )
     )
     with tempfile.NamedTemporaryFile("w", suffix=".xml") as profile:
@@ -75,9 +81,14 @@ def _discovers_only_locally() -> bool:
     )
 
 
-def _link_profile(node: str) -> str:
-    if not (os.environ.get(PEER_VARIABLE) and node in LINK_ENDS):
-        return ""
+def _discovery(node: str) -> str:
+    if os.environ.get(PEER_VARIABLE) and node in LINK_ENDS:
+        return _link_discovery(node)
+    costs_nothing = _discovers_only_locally() and not os.environ.get("ROS_STATIC_PEERS")
+    return ANNOUNCE_OFTEN if costs_nothing else ""
+
+
+def _link_discovery(node: str) -> str:
     try:
         peer = ipaddress.IPv4Address(os.environ[PEER_VARIABLE])
     except ValueError as error:
