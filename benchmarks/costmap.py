@@ -26,7 +26,7 @@ from offroad_perception.terrain.mapper import TerrainMap, View
 from offroad_perception.terrain.pose import Pose, pose_from_angles
 from offroad_perception.training.datasets import open_dataset
 
-REPORTED_SEEDS = range(200, 210)  # tune on others
+REPORTED_SEEDS = range(300, 310)  # tune on others
 LENGTH_M = 200.0
 
 

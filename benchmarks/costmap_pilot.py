@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from benchmarks.costmap_rig import STEP_S, Rig, clearance_m
@@ -11,7 +12,8 @@ from offroad_perception.segmentation.classes import LETHAL
 from offroad_perception.terrain.costs import CostGrid
 from offroad_perception.terrain.pose import Pose, pose_from_angles
 
-RADIUS_M, MARGIN_M, WARY_WITHIN_M = 0.4, 0.15, 1.1
+RADIUS_M, MARGIN_M, WARY_WITHIN_M = 0.4, 0.15, 1.3
+BROAD_M = 2.4
 BRAKING_MPS2 = 4.0
 PATIENCE = 2.0  # times as long as the drive would take at full speed
 
@@ -26,7 +28,8 @@ _RIM = RADIUS_M * np.exp(2j * np.pi * np.arange(32) / 32)
 
 def steer(grid: CostGrid, pose: Pose, top_speed_mps: float) -> tuple[float, float]:
     """A speed and a curvature that make way along +x on cheap ground."""
-    costs = grid.for_planning()
+    # Blurred, so that the middle of the trail is cheaper than its edges.
+    costs = cv2.blur(grid.for_planning().view(np.uint8), grid.window.square(BROAD_M).shape)
     headings = math.atan2(pose[1, 0], pose[0, 0]) + _TURNS
     steps = _STEP_M * np.dstack([np.cos(headings), np.sin(headings)])
     cells, _ = grid.window.cells(pose[:2, 3] + np.cumsum(steps, axis=1))

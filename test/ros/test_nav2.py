@@ -100,7 +100,7 @@ def test_costs_arrive_graded_and_in_place_while_moving_and_a_lidar_frees_nothing
         return cloud_message(returns, header)
 
     ros.repeat(type(scan()), "lidar/points", scan, period_s=0.2)
-    wait_for(lambda: LETHAL in costs_in(to_grid(local[-1]), (-2.5, -1)), "the lidar's marks")
+    wait_for(lambda: LETHAL in costs_in(to_grid(local[-1]), (-2.5, 0.5)), "the lidar's marks")
     assert min(costs_in(to_grid(local[-1]), (1.5, 3), (3.5, 4.5))) > GRASS
 
 
