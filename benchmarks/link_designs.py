@@ -72,10 +72,18 @@ def _decoded(decoder: Any, packet: Any) -> list[int]:
     return [fingerprint(frame.to_ndarray()) for frame in decoder.decode(av.Packet(bytes(packet)))]
 
 
+def long_freezes(runs: int = 12) -> str:
+    """Fades vary so much that two runs say little."""
+    freezes = [Simulation(RADIOS["bursts"], seed).run().longest_freeze_s for seed in range(runs)]
+    over = sum(each > 0.5 for each in freezes)
+    return f"bursts: {over} of {runs} runs froze for over 0.5 s; the longest, {max(freezes):.2f} s"
+
+
 def main() -> None:
     rows = [["Intra refresh", *map(intra_refresh, LOSSY)]]
     rows += [[design, *(compare(design, name) for name in LOSSY)] for design in DESIGNS]
     print_table(["Intact, p95 age, longest freeze", *LOSSY], rows)
+    print(long_freezes())
 
 
 if __name__ == "__main__":

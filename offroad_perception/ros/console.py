@@ -32,7 +32,7 @@ class ConsoleNode(PerceptionNode):
             SwitchedFeed(self, Image, "operator/image", self._post_picture),
             SwitchedFeed(self, String, "operator/status", self._post_status),
         )
-        CostmapFeed(self, "operator", self._post_map)
+        self._costmaps: CostmapFeed | None = None
         self.every(0.25, self._follow_browsers)
         self.get_logger().info(f"the console is at {self._server.url}")
         if self.settings[ConsoleSettings].open_browser:
@@ -42,9 +42,15 @@ class ConsoleNode(PerceptionNode):
         self._server.close()
 
     def _follow_browsers(self) -> None:
-        self.facts["watched"] = self._board.watched
+        """With no browser open, nothing is subscribed to."""
+        self.facts["watched"] = watched = self._board.watched
         for feed in self._feeds:
-            feed.switch(self._board.watched)
+            feed.switch(watched)
+        if watched and not self._costmaps:
+            self._costmaps = CostmapFeed(self, "operator", self._post_map)
+        elif self._costmaps and not watched:
+            self._costmaps.close()
+            self._costmaps = None
 
     def _post_picture(self, image: Image) -> None:
         self._board.post_picture(to_picture(image))

@@ -46,11 +46,18 @@ class CostmapFeed:
         self._callback = callback
         self._grid: OccupancyGrid | None = None
         self._pose: PoseStamped | None = None
-        for kind, topic, take, qos in (
-            (PoseStamped, f"{folder}/pose", self._take_pose, pose_qos),
-            (OccupancyGrid, f"{folder}/costmap", self._take_grid, LATCHED),
-        ):
+        self._node = node
+        self._subscriptions = [
             node.create_subscription(kind, topic, node.guarded(take, topic), qos)
+            for kind, topic, take, qos in (
+                (PoseStamped, f"{folder}/pose", self._take_pose, pose_qos),
+                (OccupancyGrid, f"{folder}/costmap", self._take_grid, LATCHED),
+            )
+        ]
+
+    def close(self) -> None:
+        for subscription in self._subscriptions:
+            self._node.destroy_subscription(subscription)
 
     def _take_pose(self, pose: PoseStamped) -> None:
         self._pose = pose

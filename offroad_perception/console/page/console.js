@@ -75,7 +75,7 @@ function write(id, text) {
   if ($(id).textContent !== text) $(id).textContent = text;
 }
 
-const duration = (s) => (s < 1 ? `${Math.round(1000 * s)} ms` : `${s.toFixed(s < 60 ? 1 : 0)} s`);
+const duration = (s) => (s < 0.995 ? `${Math.round(1000 * s)} ms` : `${s.toFixed(s < 60 ? 1 : 0)} s`);
 const bits = (n) => (n < 999500 ? `${Math.round(n / 1e3)}k` : `${+(n / 1e6).toFixed(2)}M`);
 
 function whyStale(ageS) {
@@ -94,7 +94,7 @@ function showBanner() {
   const cause = whyStale(ageS);
   const seen = picture.number > 0 && Number.isFinite(ageS);
   document.body.classList.toggle("stale", Boolean(cause));
-  write("headline", seen ? `STALE ${duration(ageS)}` : "NO PICTURE");
+  write("headline", seen ? `STALE ${ageS.toFixed(1)} s` : "NO PICTURE");
   write("cause", cause);
   return seen ? ageS : null;
 }
@@ -105,7 +105,7 @@ function showFigures() {
   write("age", ageS === null ? "–" : (status.clocks_compared ? "" : "≥ ") + duration(ageS));
   write("rate", heard ? `${Math.round(status.frame_rate)} /s` : "–");
   write("bitrate", heard ? bits(status.bitrate) : "–");
-  write("loss", heard && status.bitrate ? `${(100 * status.loss).toFixed(1)} %` : "–");
+  write("loss", heard && status.frame_rate ? `${(100 * status.loss).toFixed(1)} %` : "–");
   write("cap", status.cap ? `(cap ${bits(status.cap)})` : "");
   write("warning", status.warning ?? "");
   const mapAgeS = (status.map_age_s ?? Infinity) + now() - statusAt;
