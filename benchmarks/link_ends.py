@@ -14,9 +14,9 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from benchmarks.link_channel import FRAME_RATE, Scenery
-from offroad_perception.ros.encodings import to_picture
 from offroad_perception.ros.messages import fill, image_message, seconds
 from offroad_perception.ros.tuning import dds_profile
+from offroad_perception.sources.encodings import to_picture
 from offroad_perception.video.decoder import Decoder
 from offroad_perception.video.encoder import EncodedFrame, Encoder
 from offroad_perception.video.link.marking import RED

@@ -11,10 +11,10 @@ from offroad_perception.console.plan_view import plan_view
 from offroad_perception.console.server import ConsoleServer
 from offroad_perception.console.settings import ConsoleSettings
 from offroad_perception.errors import InputError
-from offroad_perception.ros.encodings import to_picture
 from offroad_perception.ros.link_costmap import CostmapFeed
 from offroad_perception.ros.node import PerceptionNode
 from offroad_perception.ros.switched_feed import SwitchedFeed
+from offroad_perception.sources.encodings import to_picture
 from offroad_perception.video.link.costmap import Costmap
 
 

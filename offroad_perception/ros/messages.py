@@ -7,7 +7,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from offroad_perception.arrays import Array
 from offroad_perception.errors import InputError
-from offroad_perception.ros.encodings import samples
+from offroad_perception.sources.encodings import samples
 from offroad_perception.terrain.calibration import Calibration
 
 

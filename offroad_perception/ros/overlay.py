@@ -7,7 +7,6 @@ from std_msgs.msg import Header
 
 from offroad_perception.overlay.composer import Composer
 from offroad_perception.overlay.settings import OverlaySettings
-from offroad_perception.ros.encodings import to_picture
 from offroad_perception.ros.feed import Feed
 from offroad_perception.ros.masks import MaskFeed
 from offroad_perception.ros.messages import image_message, seconds
@@ -15,6 +14,7 @@ from offroad_perception.ros.node import NEWEST, PerceptionNode
 from offroad_perception.segmentation.lookup import find_classes
 from offroad_perception.segmentation.result import Segmentation
 from offroad_perception.segmentation.settings import ModelSettings
+from offroad_perception.sources.encodings import to_picture
 
 
 class OverlayNode(PerceptionNode):

@@ -5,7 +5,6 @@ import time
 
 from sensor_msgs.msg import Image
 
-from offroad_perception.ros.encodings import to_picture
 from offroad_perception.ros.feed import Feed
 from offroad_perception.ros.masks import MaskPublisher
 from offroad_perception.ros.messages import image_message
@@ -13,6 +12,7 @@ from offroad_perception.ros.node import NEWEST, PerceptionNode
 from offroad_perception.segmentation.pace import Pace
 from offroad_perception.segmentation.segmenter import Segmenter
 from offroad_perception.segmentation.settings import PacedSettings
+from offroad_perception.sources.encodings import to_picture
 
 NICENESS = 5  # on a busy processor the video goes first
 

@@ -11,8 +11,8 @@ from std_msgs.msg import Header
 
 from offroad_perception.arrays import Array
 from offroad_perception.errors import InputError
-from offroad_perception.ros.encodings import samples
 from offroad_perception.ros.messages import fill
+from offroad_perception.sources.encodings import samples
 from offroad_perception.terrain.calibration import Calibration
 from offroad_perception.terrain.grid import Window
 from offroad_perception.terrain.pose import Pose, quaternion

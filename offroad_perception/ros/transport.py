@@ -7,7 +7,6 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 
-from offroad_perception.ros.encodings import to_picture
 from offroad_perception.ros.feed import Feed
 from offroad_perception.ros.labels import label_of
 from offroad_perception.ros.link_costmap import CostmapFeed
@@ -17,6 +16,7 @@ from offroad_perception.ros.robot_watch import CameraWatch, HealthWatch
 from offroad_perception.ros.standard_video import StandardVideo
 from offroad_perception.segmentation.lookup import find_classes
 from offroad_perception.segmentation.settings import ModelSettings
+from offroad_perception.sources.encodings import to_picture
 from offroad_perception.video.link.clocks import steady_s
 from offroad_perception.video.link.costmap import Costmap
 from offroad_perception.video.link.sender import Sender

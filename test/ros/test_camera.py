@@ -8,7 +8,7 @@ from harness import wait_for
 from scenes import SIZE, difference, scene, write_video
 from sensor_msgs.msg import CameraInfo, Image
 
-from offroad_perception.ros.encodings import to_picture
+from offroad_perception.sources.encodings import to_picture
 
 
 def calibration_file(folder, width, height):

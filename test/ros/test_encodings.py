@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from sensor_msgs.msg import CompressedImage, Image
 
 from offroad_perception.errors import InputError
-from offroad_perception.ros.encodings import ENCODINGS, to_picture
 from offroad_perception.ros.messages import fill, image_message
+from offroad_perception.sources.encodings import ENCODINGS, to_picture
 
 B, G, R = 40, 120, 200
 Y, U, V = 132, 81, 170  # the same colour in BT.601, limited range

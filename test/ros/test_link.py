@@ -17,9 +17,9 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header, String, UInt8MultiArray
 
 from offroad_perception.errors import InputError
-from offroad_perception.ros.encodings import to_picture
 from offroad_perception.ros.link_costmap import LATCHED
 from offroad_perception.ros.messages import image_message
+from offroad_perception.sources.encodings import to_picture
 from offroad_perception.video.decoder import Decoder
 from offroad_perception.video.encoder import EncodedFrame
 from offroad_perception.video.link.marking import RED

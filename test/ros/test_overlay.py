@@ -4,9 +4,9 @@ from harness import wait_for
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 
-from offroad_perception.ros.encodings import to_picture
 from offroad_perception.ros.messages import image_message
 from offroad_perception.segmentation.classes import shipped_classes
+from offroad_perception.sources.encodings import to_picture
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (180, 320, 3), np.uint8)
 SKY = shipped_classes().id("sky")

@@ -1,6 +1,7 @@
 """The whole job: every node a process, started as users start them."""
 
 import importlib.util
+import re
 import shutil
 import subprocess
 import sys
@@ -15,9 +16,9 @@ from nav_msgs.msg import OccupancyGrid
 from scenes import difference, read_video, write_video
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from offroad_perception.ros.encodings import to_picture
 from offroad_perception.ros.messages import seconds
 from offroad_perception.segmentation.classes import shipped_classes
+from offroad_perception.sources.encodings import to_picture
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 from offroad_perception.terrain.calibration import Calibration, calibration_entries
 
@@ -32,6 +33,15 @@ def cells(grid):
     rows, columns = np.indices((info.height, info.width)).reshape(2, -1)
     corner = info.origin.position.x, info.origin.position.y
     return (np.column_stack([columns, rows]) + 0.5) * info.resolution + corner, np.array(grid.data)
+
+
+def cheap(costs):
+    return (costs >= 0) & (costs <= 15)
+
+
+def shared_memory(processes):
+    maps = (each.path for process in processes for each in process.memory_maps())
+    return {Path(path) for path in maps if re.fullmatch("/dev/shm/fastrtps_[0-9a-f]+", path)}
 
 
 def nodes_of(program):
@@ -53,15 +63,11 @@ def test_the_simulated_drive_arrives_with_its_stamps_and_costs_and_stops_cleanly
     demo = ros.run("demo", namespace="front", **SMALL, **PATIENT)
     wait_for(lambda: all(len(messages) == 30 for messages in heard.values()), "every topic")
     nodes = nodes_of(demo).values()
-    segments = {
-        each.path
-        for node in nodes
-        for each in node.memory_maps()
-        if "fastrtps_" in each.path and "port" not in each.path
-    }
+    segments = shared_memory(nodes)
     assert demo.interrupt() == 0
     assert not any(node.is_running() for node in nodes)
-    assert sum(Path(segment).exists() for segment in segments) <= 1  # the test's own
+    # A segment goes with its last user, which may be this test.
+    assert not any(map(Path.exists, segments - shared_memory([psutil.Process()])))
 
     stamps = {seconds(info.header.stamp) for info in infos}
     for topic, messages in heard.items():
@@ -78,8 +84,8 @@ def test_the_simulated_drive_arrives_with_its_stamps_and_costs_and_stops_cleanly
 
     centres, costs = cells(heard["terrain/costmap"][-1])
     truth = np.array(shipped_classes().names)[SimulatedDrive().world.labels_at(centres, 0)]
-    assert (costs[np.char.endswith(truth, "trail")] <= 15).sum() > 1000
-    assert (costs[np.char.endswith(truth, "vegetation")] <= 15).mean() < 0.01
+    assert cheap(costs[np.char.endswith(truth, "trail")]).sum() > 1000
+    assert cheap(costs[np.char.endswith(truth, "vegetation")]).mean() < 0.01
 
 
 def test_real_footage_arrives_and_its_trail_is_cheap_and_its_trees_are_not(ros, data, tmp_path):
@@ -101,9 +107,9 @@ def test_real_footage_arrives_and_its_trail_is_cheap_and_its_trees_are_not(ros, 
     assert min(difference(to_picture(each)[road], picture[road]) for each in list(shown)) < 10
     centres, costs = cells(grids[-1])
     ahead, left = centres.T
-    assert (costs[(ahead > 7) & (ahead < 12) & (abs(left) < 0.8)] <= 15).mean() > 0.95
+    assert cheap(costs[(ahead > 7) & (ahead < 12) & (abs(left) < 0.8)]).mean() > 0.95
     trees = costs[(ahead > 8) & (ahead < 12) & (left > 6) & (left < 8)]
-    assert ((trees > 15) | (trees == -1)).all()
+    assert not cheap(trees).any()
 
 
 def test_a_killed_node_comes_back_and_none_outlives_a_killed_run(ros):
