@@ -23,8 +23,13 @@ DECODERS = FFMPEG_NAMES | {"av1": "libdav1d"}
 BUFFER_S = 0.15  # the most that one frame, such as a keyframe, may take of the link
 # x264 takes a new rate in its stride, but never above the one it was opened with.
 HEADROOM = {"libx264": 2}
-# The slowest x264 preset that costs about a third of a core, up to so many pixels a second.
-X264_PRESETS = ((8e6, "fast"), (15e6, "faster"), (35e6, "veryfast"), (math.inf, "superfast"))
+# Less work can afford a slower preset. Each is for up to so many pixels a second, a bit counting as
+# eight pixels. The frame rate counts as at least 30, or a busy machine would be given more to do.
+PRESETS = {
+    "libx264": {16e6: "fast", 24e6: "faster", 45e6: "veryfast", math.inf: "superfast"},
+    "libx265": {16e6: "veryfast", math.inf: "ultrafast"},
+    "libsvtav1": {16e6: "8", 24e6: "9", 45e6: "10", math.inf: "11"},
+}
 PIXELS_PER_THREAD = 1280 * 720
 
 # Adaptive quantisation and the psychovisual options move bits to smooth areas, which here are the
@@ -44,14 +49,12 @@ OPTIONS = {
         "x264-params": "aq-mode=0:psy=0:scenecut=0:weightp=0:trellis=1",
     },
     "libx265": {
-        "preset": "ultrafast",
         "tune": "zerolatency",
         "forced-idr": "1",
         "x265-params": "aq-mode=0:psy-rd=0:open-gop=0:repeat-headers=1:info=0:strict-cbr=1:"
         "log-level=none",
     },
     "libsvtav1": {
-        "preset": "11",
         "svtav1-params": "rtc=1:pred-struct=1:hierarchical-levels=1:lp=1:rc=2:"
         "undershoot-pct=100:overshoot-pct=100:buf-sz=400:buf-initial-sz=300:buf-optimal-sz=200",
     },
@@ -78,9 +81,9 @@ def open_encoder(
         context.thread_count = max(1, round(size[0] * size[1] / PIXELS_PER_THREAD))
         buffer = round(bitrate * max(BUFFER_S, 3 / frame_rate))
         options = {"minrate": str(ceiling), "maxrate": str(ceiling), "bufsize": str(buffer)}
-        if name == "libx264":
-            pixel_rate = size[0] * size[1] * frame_rate
-            options["preset"] = next(preset for most, preset in X264_PRESETS if pixel_rate <= most)
+        if presets := PRESETS.get(name):
+            work = size[0] * size[1] * max(frame_rate, 30) + 8 * bitrate
+            options["preset"] = presets[min(most for most in presets if work <= most)]
         context.options = options | OPTIONS[name]
         context.open()
         context.bit_rate = bitrate
