@@ -17,7 +17,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c r
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 # Through the environment, so that the shell never reads a file's name as code.
 export DEMO_SOURCE := $(value SOURCE)
-unexport SOURCE OFFROAD_LINK_PEER
+unexport SOURCE
 
 .PHONY: demo test lint bench docs
 

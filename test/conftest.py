@@ -11,7 +11,7 @@ from hypothesis import settings
 import offroad_perception  # noqa: F401  (switches telemetry off before anything else loads)
 
 os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_PYTHON_CHECK_FIELDS="1")
-for variable in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+for variable in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "OFFROAD_LINK_PEER"):
     os.environ.pop(variable, None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -7,7 +7,7 @@ import os
 from offroad_perception.errors import InputError, unknown
 from offroad_perception.launching.plan import LAUNCHES, make_plan
 
-REACHING_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
+REACHING_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "OFFROAD_LINK_PEER")
 DEMO_DOMAIN = "83"
 
 
