@@ -24,9 +24,10 @@ PRETRAINED = {
     "segformer-b0": False,
     "efferdeepnet": False,
 }
-FIRST_PHASE = {"loss": "ohem", "epochs": 12, "learning_rate": 0.002}
-SECOND_PHASE = {"epochs": 2, "learning_rate": 0.0003}
-COMMON = {"batch_size": 16, "passes": 4, "cpu_form": False}
+FIRST_PHASE = {"loss": "ohem", "epochs": 6, "learning_rate": 0.002}
+SECOND_PHASE = {"epochs": 1, "learning_rate": 0.0003}
+# Small enough for two CPU cores.
+COMMON = {"width": 192, "height": 112, "batch_size": 8, "augment": 0.6, "degraded_share": 0}
 
 
 class Runs:

@@ -49,7 +49,7 @@ def train(root: Path, output: Path, recipe: Recipe) -> Evaluation | None:
         log.info(
             "%s: %d images to learn from, %d to tune on", data.layout, len(learning), len(tuning)
         )
-        log.info("training on %s in %d processes", engine.device.type, engine.num_processes)
+        log.info("training on %s, processes: %d", engine.device.type, engine.num_processes)
 
     torch.manual_seed(recipe.seed)
     network, design = _starting_point(recipe, classes, start)

@@ -126,7 +126,7 @@ def test_two_processes_train_further_and_stop_early_together(site, trained, tmp_
         timeout=600,
     )
     assert result.returncode == 0, result.stderr
-    assert "in 2 processes" in result.stderr and result.stdout.count("Use it with") == 1
+    assert "processes: 2" in result.stderr and result.stdout.count("Use it with") == 1
     assert 2 <= len(history(tmp_path / "model")) < 20
     assert history(tmp_path / "model")[0]["score"] > history(trained)[0]["score"]
 
