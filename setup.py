@@ -54,6 +54,7 @@ setup(
         "openvino>=2025.4",
         "pillow>=10",
         "pyyaml>=6",
+        "rosbags>=0.11",
         "tqdm>=4.60",
     ],
     extras_require={

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import io
 import os
 import re
 import shutil
@@ -43,6 +44,9 @@ class _StrictLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+_StrictLoader.add_constructor("tag:yaml.org,2002:opencv-matrix", _StrictLoader.construct_yaml_map)
+
+
 def read_yaml(path: Path) -> dict[Any, Any]:
     """The mapping that a YAML file holds."""
     with naming(path):
@@ -50,7 +54,9 @@ def read_yaml(path: Path) -> dict[Any, Any]:
             with path.open("rb") as file:
                 if os.fstat(file.fileno()).st_size > MAX_YAML_BYTES:
                     raise InputError("larger than the 1 MB allowed for a YAML file")
-                content = yaml.load(file, _StrictLoader)
+                text = io.BytesIO(file.read().removeprefix(b"%YAML:1.0"))  # OpenCV's first line
+                text.name = path.name
+                content = yaml.load(text, _StrictLoader)
         except OSError as error:
             raise InputError(error.strerror) from None
         except yaml.YAMLError as error:

@@ -8,7 +8,7 @@ from offroad_perception.training.distillation.settings import DistillSettings
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "footage", type=user_path, nargs="+", help="Videos, or folders of videos and images."
+        "footage", type=user_path, nargs="+", help="Videos, bags, or folders of those or of images."
     )
     parser.add_argument(
         "-o", "--output", type=user_path, required=True, help="The model folder to make."

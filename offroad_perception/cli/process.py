@@ -13,7 +13,7 @@ SETTINGS = (RecordingSettings, PacedSettings, OverlaySettings, FileVideoSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=user_path, help="A video or a folder of images.")
+    parser.add_argument("input", type=user_path, help="A video, a bag or a folder of images.")
     parser.add_argument(
         "-o", "--output", type=user_path, required=True, help="A .mp4, .mkv, .mov or .webm file."
     )

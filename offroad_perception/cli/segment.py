@@ -6,13 +6,17 @@ from pathlib import Path
 from offroad_perception.cli.options import add_settings, chosen, user_path
 from offroad_perception.errors import InputError
 from offroad_perception.segmentation.settings import SegmenterSettings
+from offroad_perception.sources.settings import RecordingSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=user_path, help="A video, an image or a folder of images.")
+    parser.add_argument(
+        "input", type=user_path, help="A video, a bag, an image or a folder of them."
+    )
     parser.add_argument(
         "-o", "--output", type=user_path, required=True, help="A folder for the masks."
     )
+    add_settings(parser, RecordingSettings, without=["frame_rate"])
     add_settings(parser, SegmenterSettings)
 
 
@@ -23,7 +27,10 @@ def main(arguments: argparse.Namespace) -> None:
     from offroad_perception.sources.images import Images, write_mask
     from offroad_perception.sources.opening import open_recording
 
-    source, output = open_recording(arguments.input), arguments.output
+    source, output = (
+        open_recording(arguments.input, chosen(arguments, RecordingSettings)),
+        arguments.output,
+    )
     if isinstance(source, Images):
         _refuse_clashes(
             {file: output / _mask_name(source.name_of(file), 0) for file in source.files}

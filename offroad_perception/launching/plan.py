@@ -16,6 +16,7 @@ from offroad_perception.sources.settings import (
     SIMULATED,
     SIMULATED_MOUNT_HEIGHT_M,
     SIMULATED_MOUNT_PITCH_DEG,
+    info_topic,
 )
 from offroad_perception.terrain.settings import MountSettings
 
@@ -146,6 +147,5 @@ def _follow_simulation(nodes: list[NodeStart]) -> None:
 def _driver_topics(own: LaunchSettings) -> dict[str, str]:
     if not own.image_topic:
         return {}
-    folder, slash, _ = own.image_topic.removesuffix("/compressed").rpartition("/")
-    info = own.camera_info_topic or f"{folder}{slash}camera_info"
+    info = own.camera_info_topic or info_topic(own.image_topic)
     return {"camera/image_raw": own.image_topic, "camera/camera_info": info}

@@ -1,12 +1,10 @@
 """Between the terrain map and ROS messages."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
+from sensor_msgs.msg import Image, PointCloud2, PointField
 from std_msgs.msg import Header
 
 from offroad_perception.arrays import Array
@@ -22,26 +20,6 @@ _XYZ = [
     PointField(name=name, offset=4 * number, datatype=PointField.FLOAT32, count=1)
     for number, name in enumerate("xyz")
 ]
-
-
-def to_calibration(info: CameraInfo, rectified: bool) -> Calibration:
-    """Of the part of the sensor that is read out. Binning only changes the number of pixels."""
-    matrix = np.reshape(info.p if rectified else info.k, (3, -1)).tolist()
-    (fx, _, cx, *_), (_, fy, cy, *_), _ = matrix
-    calibration = Calibration(info.width, info.height, fx, fy, cx, cy)
-    model = {"fisheye": "equidistant"}.get(info.distortion_model, info.distortion_model)
-    distortion = tuple(map(float, info.d))
-    # A fisheye with no coefficients is still no pinhole.
-    if not rectified and (any(distortion) or model not in ("", "plumb_bob", "rational_polynomial")):
-        if model == "equidistant" and not any(distortion[4:]):  # some drivers pad it to five
-            distortion = distortion[:4]
-        calibration = replace(calibration, model=model, distortion=distortion)
-    roi = info.roi
-    if not (roi.width and roi.height):
-        return calibration
-    return replace(
-        calibration, width=roi.width, height=roi.height, cx=cx - roi.x_offset, cy=cy - roi.y_offset
-    )
 
 
 def to_depth(image: Image, camera_frame: str, calibration: Calibration) -> Array:

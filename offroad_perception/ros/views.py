@@ -15,9 +15,9 @@ from offroad_perception.ros.masks import MaskFeed
 from offroad_perception.ros.messages import seconds
 from offroad_perception.ros.node import ERROR, PerceptionNode
 from offroad_perception.ros.polled import PolledFeed
-from offroad_perception.ros.terrain_messages import to_calibration, to_depth
+from offroad_perception.ros.terrain_messages import to_depth
 from offroad_perception.segmentation.result import Segmentation
-from offroad_perception.terrain.calibration import Calibration
+from offroad_perception.terrain.calibration import Calibration, to_calibration
 from offroad_perception.terrain.mapper import View
 from offroad_perception.terrain.pose import pose_from_angles
 from offroad_perception.terrain.settings import CostmapSettings, MountSettings

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from offroad_perception.errors import InputError
+from offroad_perception.sources.bag import Bag, is_bag
 from offroad_perception.sources.device import Device
 from offroad_perception.sources.images import Images, is_image
 from offroad_perception.sources.settings import (
@@ -16,7 +17,7 @@ from offroad_perception.sources.settings import (
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 from offroad_perception.sources.source import Frame, Source
 from offroad_perception.sources.video import Stream, VideoFile
-from offroad_perception.terrain.calibration import Calibration, read_calibration
+from offroad_perception.terrain.calibration import Calibration, read_calibration, to_calibration
 
 
 class Simulation(Source):
@@ -49,15 +50,19 @@ def open_source(settings: CameraSettings) -> Source:
 def calibration_of(source: Source | None, settings: CameraSettings) -> Calibration | None:
     if isinstance(source, Simulation):
         return source.drive.calibration
-    return (
-        read_calibration(Path(settings.calibration).expanduser()) if settings.calibration else None
-    )
+    if settings.calibration:
+        return read_calibration(Path(settings.calibration).expanduser())
+    info = source.camera_info() if isinstance(source, Bag) else None
+    return to_calibration(info, rectified=False) if info and info.k[0] else None
 
 
-def open_recording(path: Path, settings: RecordingSettings | None = None) -> Images | VideoFile:
+def open_recording(path: Path, settings: RecordingSettings | None = None) -> Source:
     """A source that ends."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
+    settings = settings or RecordingSettings()
+    if is_bag(path):
+        return Bag(path, settings.bag_topic)
     if path.is_dir() or is_image(path):
-        return Images(path, (settings or RecordingSettings()).frame_rate)
+        return Images(path, settings.frame_rate)
     return VideoFile(path)

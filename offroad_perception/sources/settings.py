@@ -10,8 +10,19 @@ SIMULATED_MOUNT_HEIGHT_M = 1.2
 SIMULATED_MOUNT_PITCH_DEG = 8.0
 
 
+def info_topic(image_topic: str) -> str:
+    """Where a camera driver publishes the calibration for its images."""
+    folder, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
+    return f"{folder}{slash}camera_info"
+
+
 @dataclass(frozen=True, kw_only=True)
-class RecordingSettings(Settings):
+class BagSettings(Settings):
+    bag_topic: str = setting("", "Which images to take from a bag that has several topics of them.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordingSettings(BagSettings):
     frame_rate: float = setting(
         30.0, "Frames a second, where the source has no rate of its own.", between=(0.1, 1000)
     )
@@ -21,8 +32,8 @@ class RecordingSettings(Settings):
 class CameraSettings(RecordingSettings):
     source: str = setting(
         SIMULATED,
-        "A device (0, /dev/video0, or auto for the first), video file, image folder, stream URL, "
-        "or sim for the simulated drive.",
+        "A device (0, /dev/video0, or auto for the first), video file, image folder, bag, "
+        "stream URL, or sim for the simulated drive.",
     )
     calibration: str = setting("", "A camera calibration file. Without one there is no costmap.")
     image_width: int = setting(1280, "Asked of a device or the simulation.", between=(16, 8192))

@@ -9,10 +9,17 @@ import cv2
 import numpy as np
 
 from offroad_perception.arrays import Array, check_size
-from offroad_perception.errors import InputError, naming, unknown
+from offroad_perception.errors import InputError, naming, refuse_near_miss, unknown
 from offroad_perception.files import read_yaml
 
 COEFFICIENT_COUNTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
+KEYS = {
+    "image_width",
+    "image_height",
+    "camera_matrix",
+    "distortion_model",
+    "distortion_coefficients",
+}
 _UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
 
 
@@ -108,6 +115,26 @@ class Calibration:
 _undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
 
+def to_calibration(info: Any, rectified: bool) -> Calibration:
+    """From a CameraInfo, for the part of the sensor that is read out, however it is binned."""
+    matrix = np.reshape(info.p if rectified else info.k, (3, -1)).tolist()
+    (fx, _, cx, *_), (_, fy, cy, *_), _ = matrix
+    calibration = Calibration(info.width, info.height, fx, fy, cx, cy)
+    model = {"fisheye": "equidistant"}.get(info.distortion_model, info.distortion_model)
+    distortion = tuple(map(float, info.d))
+    # A fisheye with no coefficients is still no pinhole.
+    if not rectified and (any(distortion) or model not in ("", "plumb_bob", "rational_polynomial")):
+        if model == "equidistant" and not any(distortion[4:]):  # some drivers pad it to five
+            distortion = distortion[:4]
+        calibration = replace(calibration, model=model, distortion=distortion)
+    roi = info.roi
+    if not (roi.width and roi.height):
+        return calibration
+    return replace(
+        calibration, width=roi.width, height=roi.height, cx=cx - roi.x_offset, cy=cy - roi.y_offset
+    )
+
+
 def calibration_entries(calibration: Calibration) -> dict[str, Any]:
     """What `read_calibration` reads."""
     distortion = list(calibration.distortion)
@@ -121,13 +148,18 @@ def calibration_entries(calibration: Calibration) -> dict[str, Any]:
 
 
 def read_calibration(path: Path) -> Calibration:
-    """A calibration file as ROS's camera_calibration writes it."""
+    """A calibration file as ROS's camera_calibration, or OpenCV's sample, writes it."""
     content = read_yaml(path)
     with naming(path):
         matrix = _numbers(content, "camera_matrix")
         if len(matrix) != 9:
             raise InputError(f"camera_matrix needs 9 numbers, not {len(matrix)}")
         (width, *_), (height, *_) = (_numbers(content, f"image_{s}") for s in ("width", "height"))
+        distortion = _numbers(content, "distortion_coefficients")
+        if len(distortion) > 4:  # OpenCV names no model; four coefficients could be either lens
+            content.setdefault(
+                "distortion_model", "plumb_bob" if len(distortion) == 5 else "rational_polynomial"
+            )
         return Calibration(
             int(width),
             int(height),
@@ -136,12 +168,13 @@ def read_calibration(path: Path) -> Calibration:
             cx=matrix[2],
             cy=matrix[5],
             model=str(_entry(content, "distortion_model")),
-            distortion=_numbers(content, "distortion_coefficients"),
+            distortion=distortion,
         )
 
 
 def _entry(content: dict[Any, Any], key: str) -> Any:
     if content.get(key) in (None, []):
+        refuse_near_miss("key", content.keys() - KEYS, [key])
         raise InputError(f"'{key}' is missing; the file has {', '.join(map(str, content))}")
     return content[key]
 

@@ -27,7 +27,7 @@ def test_only_the_demo_is_simulated_unasked():
 def test_arguments_reach_the_nodes_that_have_them_with_their_types():
     planned = nodes(source="0", bitrate="1M", model="mine", tint="1", style="")
     assert planned["camera"].parameters == {"source": "0"}
-    assert planned["transport"].parameters == {"bitrate": 1_000_000}
+    assert planned["transport"].parameters["bitrate"] == 1_000_000
     assert planned["overlay"].parameters == {"model": "mine", "tint": 1.0}
 
 

@@ -9,8 +9,8 @@ from terrain.stage import GRASS, Box, Mapping, ground, view_of
 from offroad_perception.errors import InputError
 from offroad_perception.launching.plan import make_plan
 from offroad_perception.ros.messages import camera_info_message
-from offroad_perception.ros.terrain_messages import to_calibration, to_depth
-from offroad_perception.terrain.calibration import Calibration
+from offroad_perception.ros.terrain_messages import to_depth
+from offroad_perception.terrain.calibration import Calibration, to_calibration
 
 SENSOR = Calibration(640, 480, 330.0, 330.0, 322.0, 236.0, "equidistant", (-0.03, 0.01, 0.0, 0.0))
 

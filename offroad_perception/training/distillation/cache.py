@@ -89,7 +89,7 @@ def taught_frames(
     settings: DistillSettings,
 ) -> TaughtFrames:
     """Folders are named for what went into them, so nothing stale is ever taken up."""
-    sampling = settings.max_frames, settings.min_change, settings.seed
+    sampling = settings.max_frames, settings.min_change, settings.seed, settings.bag_topic
     frames = cache / f"frames-{FORMAT_VERSION}-{fingerprint(*files, sampling)}"
     if not frames.exists():
         with atomically(frames) as partial:

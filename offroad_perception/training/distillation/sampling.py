@@ -11,8 +11,10 @@ from offroad_perception.errors import InputError
 from offroad_perception.files import visible_files
 from offroad_perception.progress import progress
 from offroad_perception.segmentation.segmenter import is_blank
+from offroad_perception.sources.bag import BAG_SUFFIXES
 from offroad_perception.sources.images import is_image
 from offroad_perception.sources.opening import open_recording
+from offroad_perception.sources.settings import RecordingSettings
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".h264"}
 THUMBNAIL = (32, 18)
@@ -21,7 +23,7 @@ VIDEO_STEP_S = 0.2
 
 
 def footage_files(paths: list[Path]) -> list[Path]:
-    """The files named, and the videos and images below the folders named."""
+    """The files named, and the videos, bags and images below the folders named."""
     files = []
     for path in paths:
         if not path.exists():
@@ -32,23 +34,25 @@ def footage_files(paths: list[Path]) -> list[Path]:
             else [
                 each
                 for each in visible_files(path)
-                if is_image(each) or each.suffix.lower() in VIDEO_SUFFIXES
+                if is_image(each) or each.suffix.lower() in VIDEO_SUFFIXES | BAG_SUFFIXES
             ]
         )
         if not found:
-            raise InputError(f"{path} holds no videos or images")
+            raise InputError(f"{path} holds no videos, bags or images")
         files += found
     return files
 
 
-def sample_frames(files: list[Path], folder: Path, most: int, min_change: float, seed: int) -> None:
+def sample_frames(
+    files: list[Path], folder: Path, most: int, min_change: float, seed: int, bag_topic: str = ""
+) -> None:
     """Write an even sample of the frames that differ from those already in it, in their order."""
     folder.mkdir(parents=True)
     rng = np.random.default_rng(seed)
     thumbnails = np.zeros((most, THUMBNAIL[0] * THUMBNAIL[1]), np.float32)
     kept: list[Path] = []
     candidates = 0
-    for picture in progress(_pictures(files), "sampling"):
+    for picture in progress(_pictures(files, bag_topic), "sampling"):
         thumbnail = cv2.cvtColor(shrink(picture, THUMBNAIL), cv2.COLOR_BGR2GRAY).ravel()
         changes = np.abs(thumbnails[: len(kept)] - thumbnail).mean(1)
         if is_blank(picture) or (changes < min_change).any():
@@ -70,10 +74,10 @@ def sample_frames(files: list[Path], folder: Path, most: int, min_change: float,
         raise InputError(f"the footage has {len(kept)} distinct frames, and at least 2 are needed")
 
 
-def _pictures(files: list[Path]) -> Iterator[Picture]:
+def _pictures(files: list[Path], bag_topic: str) -> Iterator[Picture]:
     for file in files:
         next_s = 0.0
-        for frame in open_recording(file).frames():
+        for frame in open_recording(file, RecordingSettings(bag_topic=bag_topic)).frames():
             if frame.time_s >= next_s:
                 next_s = frame.time_s + VIDEO_STEP_S
                 yield frame.picture

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from offroad_perception.settings import Settings, setting
+from offroad_perception.settings import setting
+from offroad_perception.sources.settings import BagSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class DistillSettings(Settings):
+class DistillSettings(BagSettings):
     student: str = setting("", "The fast model to adapt; empty for the shipped one.")
     teacher: str = setting(
         "", "A model folder or transformers model; empty for DINOv2 under the shipped head."
