@@ -129,10 +129,10 @@ def speed() -> None:
 def memory() -> None:
     """The same few views, taken ever farther along."""
     views, terrain, rows = recorded_views(8), TerrainMap(shipped_classes(), SETTINGS), []
-    steps_a_km = round(1000 / (3 * STEP_S))
+    steps_a_km = 500
     for step in range(10 * steps_a_km + 1):
         view = views[step % len(views)]
-        on = pose_from_angles((step * 3 * STEP_S - view.vehicle[0, 3], 0, 0))
+        on = pose_from_angles((step * 1000 / steps_a_km - view.vehicle[0, 3], 0, 0))
         moved = replace(
             view, time_s=step * STEP_S, vehicle=on @ view.vehicle, camera=on @ view.camera
         )

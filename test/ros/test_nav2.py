@@ -22,11 +22,16 @@ from offroad_perception.sources.simulation.drive import SimulatedDrive
 
 actions = pytest.importorskip("nav2_msgs.action", reason="Nav2 is not installed")
 
+PLUGINS = "nav2_navfn_planner", "nav2_regulated_pure_pursuit_controller"
 PACKAGES = {
     "controller_server": "nav2_controller",
     "planner_server": "nav2_planner",
     "collision_monitor": "nav2_collision_monitor",
 }
+INSTALLED = pytest.importorskip("ament_index_python").get_packages_with_prefixes()
+if missing := {*PACKAGES.values(), *PLUGINS} - INSTALLED.keys():
+    pytest.skip(f"Nav2's {min(missing)} is not installed", allow_module_level=True)
+
 TRAIL_SCENE = [ground("grass"), Box("smooth_trail", (-50, 50), (-1.5, 1.5))]
 
 
@@ -40,11 +45,9 @@ def start_robot(ros, scene, kind=Robot):
 
 
 def start_nav2(ros, *servers):
-    from ament_index_python.packages import get_package_prefix
-
     parameters = shipped("config", "nav2.yaml")
     for name in servers:
-        program = Path(get_package_prefix(PACKAGES[name]), "lib", PACKAGES[name], name)
+        program = Path(INSTALLED[PACKAGES[name]], "lib", PACKAGES[name], name)
         ros.program(program, "--ros-args", "--params-file", parameters)
     for name in servers:
         for step in (Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE):
