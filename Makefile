@@ -19,7 +19,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 export DEMO_SOURCE := $(value SOURCE)
 unexport SOURCE
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test lint bench docs model teacher
 
 demo: $(VENV)/runtime
 	@$(BIN)/offroad-perception run demo "source:=$$DEMO_SOURCE" open_browser:=true $(ARGS)
@@ -37,6 +37,16 @@ lint: $(VENV)/checks
 bench: $(VENV)/checks
 	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.segmentation
+
+# The shipped weights, into runs/. OFFROAD_DATA is the folder that docs/benchmarks.md describes.
+TRAIN = $(BIN)/offroad-perception train "$$OFFROAD_DATA/ycor" --objects "$$OFFROAD_DATA/coco_objects/instances.json"
+
+model: $(VENV)/checks
+	test -d runs/first-stage || $(TRAIN) --recipe shipped -o runs/first-stage
+	$(TRAIN) --recipe shipped-finish --start-from runs/first-stage -o runs/offroad
+
+teacher: $(VENV)/checks
+	$(TRAIN) --recipe teacher -o runs/teacher
 
 docs: $(VENV)/runtime
 	$(BIN)/python docs/make_reference.py

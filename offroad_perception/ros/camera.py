@@ -10,12 +10,13 @@ from std_msgs.msg import Header
 from offroad_perception.errors import InputError
 from offroad_perception.ros.messages import camera_info_message, image_message
 from offroad_perception.ros.node import ERROR, NEWEST, PerceptionNode
+from offroad_perception.ros.terrain_messages import set_pose
 from offroad_perception.sources.opening import Simulation, calibration_of, open_source
 from offroad_perception.sources.playback import play
 from offroad_perception.sources.settings import CameraSettings
 from offroad_perception.sources.source import Frame
 from offroad_perception.terrain.calibration import Calibration
-from offroad_perception.terrain.pose import Pose, quaternion
+from offroad_perception.terrain.pose import Pose
 
 
 class CameraNode(PerceptionNode):
@@ -85,7 +86,5 @@ def _odometry(pose: Pose, header: Header) -> Odometry:
     message = Odometry(
         header=Header(stamp=header.stamp, frame_id="odom"), child_frame_id="base_link"
     )
-    at, turn = message.pose.pose.position, message.pose.pose.orientation
-    at.x, at.y, at.z = pose[:3, 3].tolist()
-    turn.x, turn.y, turn.z, turn.w = quaternion(pose)
+    set_pose(message.pose.pose, pose)
     return message
