@@ -1,6 +1,7 @@
 """The model folder: weights, their CPU form, and the model.yaml that vouches for them."""
 
 import hashlib
+import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,8 @@ class ModelFolder:
         content = {"version": FORMAT_VERSION, **asdict(design), "classes": classes.entries()}
         text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=120)
         (path / MANIFEST).write_text(text + yaml.safe_dump({"sha256": checksums}))
+        for file in files:  # safetensors leaves its files readable by their owner alone
+            shutil.copymode(path / MANIFEST, file)
         return cls(path, design, classes, checksums)
 
     @property

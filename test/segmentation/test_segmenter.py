@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -23,8 +24,13 @@ def segmenter():
     return Segmenter(SegmenterSettings(device="cpu"))
 
 
-def test_the_shipped_model_scores_at_least_50_on_ycor(segmenter, data):
-    assert evaluate(segmenter, open_dataset(data / "ycor" / "valid")).scores.miou >= 50
+def test_the_shipped_model_scores_on_ycor_what_its_card_says(segmenter, data):
+    card = shipped("models", "offroad", "README.md").read_text()
+    claimed = float(re.search(r"mIoU, 8 classes \| ([\d.]+)", card)[1])
+    measured = evaluate(segmenter, open_dataset(data / "ycor" / "valid")).scores.miou
+    assert claimed >= 50 and measured == pytest.approx(
+        claimed, abs=0.3
+    )  # bfloat16 moves it a little
 
 
 @pytest.mark.parametrize(
