@@ -1,8 +1,8 @@
 """Size and speed of every network, each through the CPU runtime in a process of its own."""
 
 import argparse
+import json
 import multiprocessing
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from offroad_perception.networks.names import NETWORKS
 from offroad_perception.training.recipe import Recipe
 
 
-def export(name: str, folder: Path) -> list[float]:
+def export(name: str, folder: Path) -> None:
     import torch
     from torch.utils.flop_counter import FlopCounterMode
 
@@ -34,11 +34,12 @@ def export(name: str, folder: Path) -> list[float]:
         network, Design(network=name, width=recipe.width, height=recipe.height), classes, folder
     )
     parameters = sum(each.numel() for each in network.parameters())
-    return [
+    sizes = (
         parameters / 1e6,
         counter.get_total_flops() / 1e9,
         (folder / "cpu.onnx").stat().st_size / 1e6,
-    ]
+    )
+    (folder / "sizes.json").write_text(json.dumps(sizes))
 
 
 def run(folder: Path, threads: int) -> list[float]:
@@ -57,26 +58,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     students = [name for name in NETWORKS if not name.startswith("dinov2")]
     parser.add_argument("networks", nargs="*", default=students)
+    parser.add_argument("-o", "--output", type=Path, default=Path("runs/networks"))
     arguments, rows = parser.parse_args(), []
-    spawn = multiprocessing.get_context("spawn")
-    with (
-        ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool,
-        tempfile.TemporaryDirectory() as scratch,
-    ):
+    for name in arguments.networks:
+        if not (arguments.output / name / "sizes.json").exists():
+            export(name, arguments.output / name)
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as pool:
         for name in arguments.networks:
-            folder = Path(scratch, name)
-            sizes = pool.submit(export, name, folder).result()
-            rows.append(
-                [
-                    name,
-                    *sizes,
-                    *(
-                        each
-                        for threads in (1, 2)
-                        for each in pool.submit(run, folder, threads).result()
-                    ),
-                ]
-            )
+            folder = arguments.output / name
+            one, two = (pool.submit(run, folder, threads).result() for threads in (1, 2))
+            rows.append([name, *json.loads((folder / "sizes.json").read_text()), *one, *two])
     header = ["Network", "Parameters, M", "GFLOPs", "Size, MB"]
     print_table([*header, "ms, 1 thread", "MB, 1 thread", "ms, 2 threads", "MB, 2 threads"], rows)
 

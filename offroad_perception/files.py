@@ -44,7 +44,10 @@ class _StrictLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-_StrictLoader.add_constructor("tag:yaml.org,2002:opencv-matrix", _StrictLoader.construct_yaml_map)
+_StrictLoader.add_constructor(
+    "tag:yaml.org,2002:opencv-matrix",
+    lambda loader, node: loader.construct_mapping(node, deep=True),
+)
 
 
 def read_yaml(path: Path) -> dict[Any, Any]:

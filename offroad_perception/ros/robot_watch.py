@@ -1,6 +1,7 @@
 """What the station is told of the robot: why there is no picture, and how each node is."""
 
 import math
+from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -55,7 +56,7 @@ class CameraWatch:
 class HealthWatch:
     def __init__(self, node: PerceptionNode, classes: ClassSet) -> None:
         self.style = ""
-        self._legend = [(each.name, *each.colour) for each in classes]
+        self._legend: list[Any] = [(each.name, *each.colour) for each in classes]
         self._names = {f"{node.get_namespace()}/{name}".lstrip("/"): name for name in ROBOT_NODES}
         # A driver may stand in for the camera node, and the costmap is optional.
         self._heard = {name: (steady_s(), 1, "starting") for name in ("segmentation", "overlay")}
