@@ -17,7 +17,9 @@ def run_plainly(name: str, work: Callable[[], int | None]) -> int:
     log = logging.getLogger("offroad_perception")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [logging.StreamHandler()], False
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    # Both unwind, so that partial files are removed. A script's `&` starts us with SIGINT ignored.
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, signal.default_int_handler)
     try:
         return work() or 0
     except KeyboardInterrupt:

@@ -48,10 +48,13 @@ def open_source(settings: CameraSettings) -> Source:
 
 
 def calibration_of(source: Source | None, settings: CameraSettings) -> Calibration | None:
-    if isinstance(source, Simulation):
+    given = (
+        read_calibration(Path(settings.calibration).expanduser()) if settings.calibration else None
+    )
+    if isinstance(source, Simulation):  # a real camera's file says nothing of its lens
         return source.drive.calibration
-    if settings.calibration:
-        return read_calibration(Path(settings.calibration).expanduser())
+    if given:
+        return given
     info = source.camera_info() if isinstance(source, Bag) else None
     return to_calibration(info, rectified=False) if info and info.k[0] else None
 

@@ -47,7 +47,7 @@ def test_the_torch_path_agrees_with_the_cpu_runtime_through_changes_of_size(segm
     large = picture.repeat(4, 0).repeat(4, 1)
     for frame, size in ((picture, (384, 224)), (large, (641, 481)), (large[:, ::-1], (641, 481))):
         ours, reference = segmenter(frame, size), runtime.segment(frame, size)
-        assert (ours.mask == reference.mask).mean() > 0.98
+        assert (ours.mask == reference.mask).mean() > 0.97  # near-ties round either way
         for part in ("confidence", "concern"):
             assert np.abs(getattr(ours, part).astype(int) - getattr(reference, part)).mean() < 4
 

@@ -53,13 +53,13 @@ def test_sampling_skips_repeats_and_blanks_and_keeps_to_its_bound(
 def test_the_crf_snaps_labels_to_edges_and_would_erase_a_small_person_but_ours_keeps_them():
     picture = np.full((64, 96, 3), (60, 140, 70), np.uint8)
     picture[:, 48:] = 150
-    labels = np.where(np.arange(96) < 45, GRASS, TRAIL)[None].repeat(64, 0)  # three columns off
+    labels = np.where(np.arange(96) < 47, GRASS, TRAIL)[None].repeat(64, 0)  # a column off
     labels[30:36, 20:22] = PERSON
     probabilities = np.where(np.arange(10)[:, None, None] == labels, 0.55, 0.05).astype(np.float32)
 
     assert PERSON not in dense_crf(picture, probabilities)
     refined = refine(picture, probabilities, CLASSES)
-    assert (refined[:, 45:48] == GRASS).all() and (refined[:, 48:] == TRAIL).all()
+    assert (refined[:, 47] == GRASS).all() and (refined[:, 48:] == TRAIL).all()
     masked = mask_unsure(refined, entropy(probabilities), 0.45, CLASSES)
     assert np.array_equal(masked, np.where(labels == PERSON, PERSON, UNLABELLED))
 

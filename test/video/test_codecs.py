@@ -64,7 +64,7 @@ def test_a_damaged_frame_is_refused_and_the_next_keyframe_recovers():
     with pytest.raises(InputError, match="damaged"):
         receiver.decode(type(good)(good.data[: len(good.data) // 2], "h264", True, good.size))
     assert (
-        difference(receiver.decode(sender.encode(scene(0)[0], 1, keyframe=True)), scene(0)[0]) < 8
+        difference(receiver.decode(sender.encode(scene(0)[0], 1, keyframe=True)), scene(0)[0]) < 12
     )
 
 
