@@ -43,6 +43,13 @@ class Feed:
     def silent_s(self) -> float:
         return time.monotonic() - self._heard_at
 
+    @property
+    def expected(self) -> bool:
+        """Whether the topic has a publisher, or had one a moment ago."""
+        return self.silent_s < SILENT_AFTER_S or bool(
+            self._node.count_publishers(self._subscription.topic_name)
+        )
+
     def _subscribe(self, kind: Any, reliability: ReliabilityPolicy) -> None:
         self._subscribed_as = kind, reliability
         self._subscription = self._node.create_subscription(
