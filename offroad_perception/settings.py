@@ -99,6 +99,13 @@ class Settings:
         ]
 
     @classmethod
+    def pick(cls: type[S], values: Mapping[str, Any]) -> S:
+        """Settings from those of `values` that are this group's. The rest belong to others."""
+        return cls(
+            **{each.name: values[each.name] for each in cls.describe() if each.name in values}
+        )
+
+    @classmethod
     def from_mapping(cls: type[S], values: Any) -> S:
         """Settings from what a user wrote. A misspelt or missing key is an error."""
         if not isinstance(values, Mapping):

@@ -29,7 +29,7 @@ def add_settings(
 
 
 def chosen(arguments: argparse.Namespace, settings: type[S]) -> S:
-    return settings(**given(arguments, settings))
+    return settings.pick(vars(arguments))
 
 
 def given(arguments: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:

@@ -89,9 +89,7 @@ def make_plan(launch_name: str, arguments: Mapping[str, str]) -> Plan:
     for name in arguments.keys() - known.keys():
         raise unknown("argument", name, known)
     given = {name: known[name].check(value) for name, value in arguments.items() if value != ""}
-    own = LaunchSettings(
-        **{each.name: given[each.name] for each in LaunchSettings.describe() if each.name in given}
-    )
+    own = LaunchSettings.pick(given)
     from_file = (
         read_params_file(Path(own.params_file).expanduser(), own.namespace)
         if own.params_file
@@ -120,7 +118,7 @@ def _parameters(
         if name in values
     }
     for kind in NODE_SETTINGS[node]:  # which may also hold one value against another
-        kind(**{each.name: checked[each.name] for each in kind.describe() if each.name in checked})
+        kind.pick(checked)
     return {name: value for name, value in checked.items() if value is not None}
 
 

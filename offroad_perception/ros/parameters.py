@@ -29,8 +29,7 @@ class Parameters:
         refuse_near_miss("parameter", given, parameter_names())
         self._changed, self._settings = changed, {}
         for kind in kinds:
-            own = {each.name: given[each.name] for each in kind.describe() if each.name in given}
-            self._settings[kind] = settings = kind(**own)
+            self._settings[kind] = settings = kind.pick(given)
             for each in kind.describe():
                 node.declare_parameter(
                     each.name, getattr(settings, each.name), _describe(each), ignore_override=True
