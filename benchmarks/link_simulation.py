@@ -15,7 +15,7 @@ from offroad_perception.video.decoder import Decoder
 from offroad_perception.video.link.label import Label
 from offroad_perception.video.link.packets import on_the_wire
 from offroad_perception.video.link.receiver import Receiver
-from offroad_perception.video.link.screen import CHECK_PERIOD_S, Screen, full_size
+from offroad_perception.video.link.screen import CHECK_PERIOD_S, Screen
 from offroad_perception.video.link.sender import Sender
 from offroad_perception.video.link.settings import Wish
 from offroad_perception.video.link.streamer import Streamer
@@ -84,8 +84,8 @@ class Simulation:
         self.result.captured.append(captured_s)
         picture = self.camera(label.sec)
         if picture is not None and (encoded := self.streamer.send(picture, label, captured_s)):
-            decoded = self._witness.decode(encoded)
-            self._truth[label] = fingerprint(full_size(decoded, picture.shape[1::-1]))
+            decoded = self._witness.decode(encoded, picture.shape[1::-1])
+            self._truth[label] = fingerprint(decoded)
             self.video_bits += 8 * len(encoded.data)
             self.keyframes += [self.now] * encoded.keyframe
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import av
 import cv2
 import numpy as np
 
-from offroad_perception.arrays import Array, Picture, shrink
+from offroad_perception.arrays import Array, Picture
 from offroad_perception.comparison.clip import Clip, on_disk
 from offroad_perception.video.colour import pack
 from offroad_perception.video.decoder import Decoder
@@ -32,11 +33,8 @@ class Trial:
 def live_encoder(clip: Clip, codec: str, bitrate: int) -> Encode:
     """Our encoder, at the resolution that the link would choose for this rate."""
     settings = FileVideoSettings(codec=codec, bitrate=bitrate, encoder="software")
-    encoder, size = (
-        Encoder(settings, clip.frame_rate),
-        size_for(clip.size, bitrate, clip.frame_rate),
-    )
-    return lambda picture, time_s: encoder.encode(shrink(picture, size), time_s)
+    size = size_for(clip.size, bitrate, clip.frame_rate)
+    return partial(Encoder(settings, clip.frame_rate).encode, size=size)
 
 
 def transmit(clip: Clip, style: str, encode: Encode) -> tuple[Array, float]:
@@ -44,7 +42,7 @@ def transmit(clip: Clip, style: str, encode: Encode) -> tuple[Array, float]:
     decoder, decoded, size = Decoder(), on_disk(clip.styles[style].shape), 0
     for index, (picture, time_s) in enumerate(zip(clip.styles[style], clip.times_s, strict=True)):
         encoded = encode(picture, time_s)
-        decoded[index] = cv2.resize(decoder.decode(encoded), clip.size)
+        decoded[index] = decoder.decode(encoded, clip.size)
         size += len(encoded.data)
     return decoded, 8 * size / clip.duration_s
 

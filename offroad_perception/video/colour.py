@@ -12,8 +12,13 @@ from offroad_perception.arrays import Picture
 BT601, LIMITED_RANGE = 6, 1
 
 
+def padded(size: tuple[int, int]) -> tuple[int, int]:
+    """4:2:0 needs even sides."""
+    return size[0] + size[0] % 2, size[1] + size[1] % 2
+
+
 def pack(picture: Picture) -> av.VideoFrame:
-    """4:2:0 needs even sides, so an odd one gets its last row or column twice."""
+    """An odd side gets its last row or column twice."""
     height, width = picture.shape[:2]
     if height % 2 or width % 2:
         picture = cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)

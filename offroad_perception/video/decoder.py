@@ -9,6 +9,7 @@ from offroad_perception.errors import InputError
 from offroad_perception.video.codecs import DECODERS
 from offroad_perception.video.colour import unpack
 from offroad_perception.video.encoder import EncodedFrame
+from offroad_perception.video.scaling import Scaler
 
 
 class Decoder:
@@ -16,14 +17,13 @@ class Decoder:
 
     def __init__(self) -> None:
         self._context: Any = None
-        self._codec = ""
+        self._codec, self._scale = "", Scaler()
 
-    def decode(self, encoded: EncodedFrame) -> Picture:
+    def decode(self, encoded: EncodedFrame, size: tuple[int, int] | None = None) -> Picture:
+        """`size` is to scale to."""
         if encoded.codec != self._codec:
-            self._context, self._codec = (
-                av.CodecContext.create(DECODERS[encoded.codec], "r"),
-                encoded.codec,
-            )
+            self._context = av.CodecContext.create(DECODERS[encoded.codec], "r")
+            self._codec = encoded.codec
             self._context.thread_count = 1  # each further thread holds a frame back
             self._context.options = {"err_detect": "explode", "max_pixels": str(MAX_SIDE**2)}
         try:
@@ -33,5 +33,5 @@ class Decoder:
         if not frames or frames[-1].is_corrupt:
             self._codec = ""
             raise InputError(f"a damaged {encoded.codec} frame was skipped")
-        width, height = encoded.size
-        return unpack(frames[-1])[:height, :width]
+        width, height = size or encoded.size
+        return unpack(self._scale(frames[-1], (width, height)))[:height, :width]

@@ -11,6 +11,7 @@ from av.video.frame import PictureType
 from offroad_perception.arrays import Picture
 from offroad_perception.video.codecs import HEADROOM, choose_encoder, open_encoder
 from offroad_perception.video.colour import pack
+from offroad_perception.video.scaling import Scaler
 from offroad_perception.video.settings import VideoSettings
 
 # An encoder that must restart for a new rate, at the cost of a keyframe, ignores small changes.
@@ -24,7 +25,7 @@ class EncodedFrame:
     data: bytes  # one access unit; a keyframe carries its parameter sets
     codec: str
     keyframe: bool
-    size: tuple[int, int]  # the picture's, before any padding
+    size: tuple[int, int]  # as encoded, before any padding
 
 
 class Encoder:
@@ -37,15 +38,22 @@ class Encoder:
         self.name = choose_encoder(settings.codec, settings.encoder)
         self.frame_rate = frame_rate
         self._keyframe_interval_s = keyframe_interval_s
-        self._credit_s = 0.0
+        self._credit_s, self._scale = 0.0, Scaler()
         self._times: deque[float] = deque(maxlen=31)
         self.context: VideoCodecContext | None = None
         self._opened_rate, self._opened_bitrate, self._count = frame_rate, self.bitrate, 0
 
-    def encode(self, picture: Picture, time_s: float, keyframe: bool = False) -> EncodedFrame:
-        """`time_s` is on any steady clock; it only tells the frame rate."""
+    def encode(
+        self,
+        picture: Picture,
+        time_s: float,
+        keyframe: bool = False,
+        size: tuple[int, int] | None = None,
+    ) -> EncodedFrame:
+        """`time_s` is on any steady clock; it only tells the frame rate. `size` is to scale to."""
         self._follow_frame_rate(time_s)
-        frame = pack(picture)
+        size = size or (picture.shape[1], picture.shape[0])
+        frame = self._scale(pack(picture), size)
         context = self._context_for(frame)
         frame.pts, self._count = self._count, self._count + 1
         if keyframe:
@@ -53,7 +61,6 @@ class Encoder:
         [packet] = context.encode(frame)
         unspent_s = 1 / self.frame_rate - 8 * packet.size / self.bitrate
         self._credit_s = min(max(self._credit_s + unspent_s, -MOST_CREDIT_S), MOST_CREDIT_S)
-        size = picture.shape[1], picture.shape[0]
         return EncodedFrame(bytes(packet), self.codec, packet.is_keyframe, size)
 
     def _follow_frame_rate(self, time_s: float) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from offroad_perception.arrays import Array, Picture
 from offroad_perception.errors import InputError
-from offroad_perception.video.colour import pack
+from offroad_perception.video.colour import pack, padded
 
 VMAF_EVERY = 5  # frames
 Curve = Sequence[tuple[float, float]]  # bits a second, and quality
@@ -58,7 +58,7 @@ def vmaf(pairs: Iterable[tuple[Picture, Picture]], size: tuple[int, int]) -> flo
 
 
 def _run_vmaf(pairs: Iterable[tuple[Picture, Picture]], size: tuple[int, int], log: Path) -> None:
-    width, height = (side + side % 2 for side in size)
+    width, height = padded(size)
     graph = av.filter.Graph()
     meter = graph.add("libvmaf", log_path=str(log), log_fmt="json", n_subsample=str(VMAF_EVERY))
     layout = f"video_size={width}x{height}:pix_fmt=yuv420p:time_base=1/30:pixel_aspect=1"

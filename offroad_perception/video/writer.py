@@ -12,6 +12,7 @@ from offroad_perception.arrays import Picture, shrink
 from offroad_perception.errors import InputError
 from offroad_perception.files import atomically
 from offroad_perception.video.codecs import FFMPEG_NAMES
+from offroad_perception.video.colour import padded
 from offroad_perception.video.encoder import Encoder
 from offroad_perception.video.settings import VideoSettings
 
@@ -67,11 +68,10 @@ class _Track:
 
     def _add_stream(self, width: int, height: int) -> Any:
         if self._encoder:
-            name, padded = (
-                FFMPEG_NAMES[self._encoder.codec],
-                {"width": width + width % 2, "height": height + height % 2},
+            name, (width, height) = FFMPEG_NAMES[self._encoder.codec], padded((width, height))
+            return self._container.add_mux_stream(
+                name, self._rate, time_base=TICK, width=width, height=height
             )
-            return self._container.add_mux_stream(name, self._rate, time_base=TICK, **padded)
         # In RGB, because converting to YUV would already lose something.
         return self._container.add_stream(
             "ffv1", self._rate, {"level": "3"}, width=width, height=height, pix_fmt="bgr0"

@@ -29,6 +29,17 @@ def test_each_frame_comes_straight_back_at_its_size_and_colours(codec):
 
 
 @pytest.mark.parametrize("codec", LIVE_CODECS)
+def test_a_frame_sent_smaller_comes_back_in_place_and_in_its_colours(codec):
+    picture = cv2.resize(scene(0)[0], (641, 481))
+    sender = encoder(codec, "4M")
+    small = sender.encode(picture, 0, size=(320, 240))
+    decoded = Decoder().decode(small, (641, 481))
+    assert small.size == (320, 240) and not sender.encode(picture, 0.03, size=(320, 240)).keyframe
+    assert difference(decoded, picture) < difference(decoded[1:, 1:], picture[:-1, :-1])
+    assert np.abs(decoded.mean((0, 1)) - picture.mean((0, 1))).max() < 1.5
+
+
+@pytest.mark.parametrize("codec", LIVE_CODECS)
 def test_ffmpeg_plays_the_stream_from_a_requested_keyframe(codec, tmp_path):
     sender = encoder(codec)
     frames = [sender.encode(scene(0)[0], index / 30, keyframe=index == 4) for index in range(10)]

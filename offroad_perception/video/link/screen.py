@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-import cv2
-
 from offroad_perception.arrays import Picture
 from offroad_perception.errors import InputError, loading
 from offroad_perception.video.decoder import Decoder
@@ -51,7 +49,7 @@ class Screen:
             if not (overtaken or self.why_stale(now)):
                 self._shown.append((now, now - newest.captured_s))
                 self._marked_s = -math.inf
-                yield full_size(newest.picture, frame.size), frame.label
+                yield newest.picture, frame.label
         now = self._clock()
         if now - self._marked_s > MARKS_APART_S and (cause := self.why_stale(now)):
             self._marked_s = now
@@ -60,8 +58,7 @@ class Screen:
     def marked(self, cause: str) -> Iterator[tuple[Picture, Label]]:
         if newest := self._newest:
             age_s = self._clock() - newest.captured_s
-            picture = full_size(newest.picture, newest.frame.size)
-            yield marked_stale(picture, age_s, cause), newest.frame.label
+            yield marked_stale(newest.picture, age_s, cause), newest.frame.label
 
     def why_stale(self, now: float) -> str:
         """Empty while the picture is live."""
@@ -105,15 +102,11 @@ class Screen:
     def _decode(self, frame: Frame) -> _Decoded:
         try:
             with loading("a frame"):
-                picture = self._decoder.decode(frame.encoded)
+                picture = self._decoder.decode(frame.encoded, frame.size)
         except InputError:
             self._receiver.chain.broken = True
             raise
         return _Decoded(frame, picture, self._receiver.captured_s(frame))
-
-
-def full_size(picture: Picture, size: tuple[int, ...]) -> Picture:
-    return picture if picture.shape[1::-1] == size else cv2.resize(picture, size)
 
 
 def summary(status: dict[str, Any]) -> str:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from offroad_perception.arrays import Picture, shrink
+from offroad_perception.arrays import Picture
 from offroad_perception.video.codecs import HEADROOM
 from offroad_perception.video.encoder import EncodedFrame, Encoder
 from offroad_perception.video.link.label import Label
@@ -44,10 +44,9 @@ class Streamer:
         self._due_s = max(self._due_s + gap_s, now + gap_s / 2)
         self._retune(now)
         size = picture.shape[1], picture.shape[0]
-        if (smaller := self._encoded_size(size, now)) != size:
-            picture = shrink(picture, smaller)
+        smaller = self._encoded_size(size, now)
         keyframe |= sender.keyframe_due(now)
-        encoded = self.encoder.encode(picture, now - self._paused_s, keyframe)
+        encoded = self.encoder.encode(picture, now - self._paused_s, keyframe, smaller)
         now = self._clock()
         sender.send_frame(encoded, label, size, now - captured_s, now)
         return encoded
