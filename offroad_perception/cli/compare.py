@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     from offroad_perception.comparison.clip import Clip
     from offroad_perception.comparison.compare import compare
+    from offroad_perception.comparison.report import write_report
     from offroad_perception.segmentation.segmenter import Segmenter
     from offroad_perception.sources.opening import open_recording
 
@@ -37,6 +38,5 @@ def main(arguments: argparse.Namespace) -> None:
         clip = Clip(
             source, settings.frames, segmenter, chosen(arguments, OverlaySettings), paced.mask_rate
         )
-        comparison = compare(name, clip, settings)
-        comparison.write(arguments.output / name)
-        print(f"{comparison.tables()}\nWrote {arguments.output / name}")
+        tables = write_report(compare(name, clip, settings), arguments.output / name)
+        print(f"{tables}\nWrote {arguments.output / name}")

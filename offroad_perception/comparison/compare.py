@@ -6,7 +6,7 @@ from itertools import product
 import cv2
 
 from offroad_perception.comparison.clip import Clip
-from offroad_perception.comparison.report import Comparison
+from offroad_perception.comparison.results import Comparison
 from offroad_perception.comparison.settings import CompareSettings
 from offroad_perception.comparison.trial import Trial, live_encoder, lossless_bitrate, run_trial
 from offroad_perception.overlay.settings import STYLES
