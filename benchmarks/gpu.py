@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 import torch
 
-from benchmarks.timing import StockSegformer, data, median_ms, print_table
+from benchmarks.stock import StockSegformer
+from benchmarks.timing import data, median_ms, print_table
 from offroad_perception.arrays import Picture
 from offroad_perception.networks.segformer import TransformersNetwork
 from offroad_perception.segmentation.classes import shipped_classes

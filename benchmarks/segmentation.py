@@ -7,7 +7,8 @@ from pathlib import Path
 import cv2
 import torch
 
-from benchmarks.timing import StockSegformer, data, median_ms, print_table
+from benchmarks.stock import StockSegformer
+from benchmarks.timing import data, median_ms, print_table
 from offroad_perception.networks.segformer import TransformersNetwork
 from offroad_perception.segmentation.folder import Design
 from offroad_perception.segmentation.lookup import find_model

@@ -1,4 +1,4 @@
-"""What the benchmarks share: real data, a stopwatch, and the stock SegFormer they compare with."""
+"""What the benchmarks share: real data, a stopwatch and a table."""
 
 import os
 import statistics
@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from offroad_perception.arrays import Array, Picture
+from offroad_perception.tables import table
 
 
 def data(*parts: str) -> Path:
@@ -27,35 +27,4 @@ def median_ms(work: Callable[[Any], object], inputs: Sequence[Any], runs: int) -
 
 
 def print_table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        cells = (
-            f"{cell:.{2 if abs(cell) < 10 else 1}f}" if isinstance(cell, float) else str(cell)
-            for cell in row
-        )
-        print(f"| {' | '.join(cells)} |", flush=True)
-    print()
-
-
-class StockSegformer:
-    """Frame in, mask out, as transformers documents it. The weights do not affect its speed."""
-
-    def __init__(self, size: str, input_size: tuple[int, int], device: str = "cpu") -> None:
-        import transformers
-
-        from offroad_perception.networks.segformer import new_segformer
-
-        self.model = new_segformer(size, classes=10, pretrained=False).model.eval().to(device)
-        self._shape, self._device = input_size[::-1], device
-        self.processor = transformers.SegformerImageProcessor(
-            size={"width": input_size[0], "height": input_size[1]}
-        )
-
-    def __call__(self, picture: Picture) -> Array:
-        import cv2
-        import torch
-
-        rgb = cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)
-        with torch.inference_mode():
-            outputs = self.model(**self.processor(images=rgb, return_tensors="pt").to(self._device))
-            [mask] = self.processor.post_process_semantic_segmentation(outputs, [self._shape])
-        return mask.cpu().numpy()
+    print(table(header, rows, small_decimals=2), flush=True)
