@@ -18,9 +18,9 @@ from offroad_perception.networks.fast import FastNetwork, Pyramid
 class AdaptedNetwork(Network):
     guarded: Tensor  # 1.0 for each class whose probability never falls below the original's
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, whole: bool) -> None:
         super().__init__()
-        self.original = FastNetwork(classes, pretrained=False).requires_grad_(False)
+        self.original = FastNetwork(classes, pretrained=False, whole=whole).requires_grad_(False)
         self.site = Pyramid(classes)
         self.register_buffer("guarded", torch.zeros(classes, 1, 1))
 
@@ -31,7 +31,7 @@ class AdaptedNetwork(Network):
     ) -> "AdaptedNetwork":
         """Starts where `student` is. Its `temperature` is folded in, so the result has none."""
         if isinstance(student, FastNetwork):
-            adapted = cls(len(guarded))
+            adapted = cls(len(guarded), student.whole)
             adapted.original.load_state_dict(student.state_dict())
             for each in adapted.original.decoder.classify.parameters():
                 each.div_(temperature)

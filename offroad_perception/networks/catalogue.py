@@ -12,14 +12,14 @@ from offroad_perception.networks.names import ADAPTED, IMPORTED
 def build_network(name: str, classes: int, pretrained: bool) -> Network:
     """A new network. With `pretrained`, its backbone comes from the hub, if it has one there."""
     family, _, size = name.removesuffix("-unet").partition("-")
-    if name == ADAPTED:
+    if name in ADAPTED:
         from offroad_perception.networks.adapted import AdaptedNetwork
 
-        return AdaptedNetwork(classes)
+        return AdaptedNetwork(classes, whole=size.startswith("whole"))
     if family == "fast":
         from offroad_perception.networks.fast import FastNetwork
 
-        return FastNetwork(classes, pretrained)
+        return FastNetwork(classes, pretrained, whole=size == "whole")
     if family == "efferdeepnet":
         from offroad_perception.networks.efferdeepnet import EfferDeepNet
 

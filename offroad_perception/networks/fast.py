@@ -1,4 +1,4 @@
-"""Our own network: a slimmed MobileNetV3 under a feature pyramid, sized for one CPU thread."""
+"""Our own networks, for one CPU thread: MobileNetV3, slimmed or whole, under a feature pyramid."""
 
 from itertools import pairwise
 from typing import Any
@@ -16,13 +16,13 @@ PYRAMID = (64, 64, 48, 24)
 
 
 class Backbone(nn.ModuleList):
-    def __init__(self, pretrained: bool, kept: float = 0.5) -> None:
+    def __init__(self, pretrained: bool, whole: bool) -> None:
         with loading(f"timm/{BACKBONE}"):
             mobilenet = timm.create_model(BACKBONE, pretrained=pretrained)
         first, *stages = mobilenet.blocks[: max(TAPS) + 1]
-        for stage in stages:
+        for stage in [] if whole else stages:
             for block in stage:
-                _slim(block, kept)
+                _slim(block, kept=0.5)
         super().__init__([nn.Sequential(mobilenet.conv_stem, mobilenet.bn1, first), *stages])
 
     def forward(self, images: Tensor) -> list[Tensor]:
@@ -51,9 +51,10 @@ class Pyramid(nn.Module):
 
 
 class FastNetwork(Network):
-    def __init__(self, classes: int, pretrained: bool) -> None:
+    def __init__(self, classes: int, pretrained: bool, whole: bool = False) -> None:
         super().__init__()
-        self.backbone, self.decoder = Backbone(pretrained), Pyramid(classes)
+        self.backbone, self.decoder = Backbone(pretrained, whole), Pyramid(classes)
+        self.whole = whole
 
     def forward(self, images: Tensor) -> Tensor:
         return self.decoder(self.backbone(images))

@@ -32,7 +32,7 @@ def _three_numbers(value: Any) -> tuple[float, ...]:
 class Design(Settings):
     """A network and the input that it expects."""
 
-    network: str = setting(REQUIRED, "Which network.", choices=(*NETWORKS, ADAPTED, IMPORTED))
+    network: str = setting(REQUIRED, "Which network.", choices=(*NETWORKS, *ADAPTED, IMPORTED))
     width: int = setting(REQUIRED, "Frames are stretched to this width.", between=(32, 4096))
     height: int = setting(REQUIRED, "Frames are stretched to this height.", between=(32, 4096))
     channels: str = setting("rgb", "The order of the colours.", choices=("rgb", "bgr"))

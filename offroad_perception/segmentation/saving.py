@@ -18,13 +18,21 @@ TOLERANCE = 0.01  # in probability
 
 
 def save_model(
-    network: Network, design: Design, classes: ClassSet, folder: Path, cpu_form: bool = True
+    network: Network,
+    design: Design,
+    classes: ClassSet,
+    folder: Path,
+    cpu_form: bool = True,
+    half: bool = False,
 ) -> ModelFolder:
     folder.mkdir(parents=True, exist_ok=True)
     network = network.cpu().eval()
     for tensor in (*network.parameters(), *network.buffers()):
         tensor.data = tensor.data.contiguous()  # training keeps them channels-last
+        if half and tensor.ndim > 1:
+            tensor.data = tensor.data.half()
     network.save(folder)
+    network.float()
     if cpu_form:
         _export(Scorer(network.for_inference(), design).eval(), folder / CPU_FORM)
         _verify(Scorer(network, design), folder / CPU_FORM)

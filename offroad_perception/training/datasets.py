@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import cv2
 import numpy as np
@@ -58,15 +59,15 @@ class Dataset:
     def splits(self) -> list[str]:
         return sorted({pair.split for pair in self.pairs})
 
-    def only(self, pairs: Iterable[Pair]) -> "Dataset":
+    def only(self, pairs: Iterable[Pair]) -> Self:
         return replace(self, pairs=tuple(pairs))
 
-    def split(self, name: str) -> "Dataset":
+    def split(self, name: str) -> Self:
         if name not in self.splits:
             raise unknown("split", name, self.splits)
         return self.only(pair for pair in self.pairs if pair.split == name)
 
-    def slice_off(self, share: float) -> tuple["Dataset", "Dataset"]:
+    def slice_off(self, share: float) -> tuple[Self, Self]:
         """The rest and a slice, the same on every call."""
         rest, slice_ = ([self.pairs[i] for i in part] for part in slice_indices(len(self), share))
         return self.only(rest), self.only(slice_)

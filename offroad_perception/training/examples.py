@@ -1,6 +1,6 @@
 """Training examples. Each follows from the seed and its number alone, so a run can resume."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -15,8 +15,9 @@ from offroad_perception.segmentation.mapping import translation
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 from offroad_perception.training.augment import View, recolour
 from offroad_perception.training.degradations import DEGRADATIONS, blend, blotches, dusk, tone
+from offroad_perception.training.drawing import Painter
 from offroad_perception.training.objects import read_photos
-from offroad_perception.training.pasting import Paster
+from offroad_perception.training.pasting import ODDS, Paster, labelled_things
 from offroad_perception.training.recipe import Recipe
 
 LABEL_STRIDE = 2  # no network here resolves more, and the loss costs a quarter as much
@@ -28,14 +29,12 @@ class Scene(NamedTuple):
     picture: Picture
     labels: Mask
     soft: Array | None = None  # a teacher's probabilities, by class
-    real: bool = True  # the teacher knows nothing of simulated frames
 
 
 class Example(NamedTuple):
     rgb: Array
     labels: Mask
-    soft: Array  # empty where none were stored
-    taught: bool  # whether to ask the teacher
+    soft: Array  # zero where the teacher has no say, and empty if there is no teacher
 
 
 class Labelled(Protocol):
@@ -56,10 +55,11 @@ class Examples:
         self._pool = np.arange(len(data)) if census is None else _boosted(census, recipe.rare_boost)
         self._extras: list[tuple[float, Callable[[Generator], Scene]]] = []
         self._paster = None
+        self._painter = Painter(self.classes) if recipe.drawn_share else None
         if recipe.objects:
             photos = read_photos(Path(recipe.objects).expanduser())
             self._photos = [photo for photo in photos if not photo.set_aside]
-            self._paster = Paster(self._photos, self.classes)
+            self._paster = Paster(self._things(census), self.classes)
             self._extras.append((recipe.photo_share, self._photo))
         self._extras.append((recipe.simulated_share, self._simulated))
 
@@ -69,9 +69,12 @@ class Examples:
 
     def __getitem__(self, number: int) -> Example:
         recipe, rng = self._recipe, np.random.default_rng([self._recipe.seed, 0, number])
-        picture, labels, soft, real = self._scene(number, rng)
+        picture, labels, soft = self._scene(number, rng)
         view, size = View.random(recipe.augment, rng), (recipe.width, recipe.height)
         picture, labels = view.of_picture(picture, size), view.of_labels(labels, size)
+        as_taught = labels.copy()
+        if self._painter and rng.random() < recipe.drawn_share:
+            self._painter(picture, labels, rng)
         if self._paster and rng.random() < recipe.pasted_share:
             self._paster(picture, labels, rng)
         picture = recolour(picture, recipe.augment, rng)
@@ -81,10 +84,27 @@ class Examples:
         if rng.random() < recipe.covered_share:
             picture = self._cover(picture, labels, rng)
         small = recipe.width // LABEL_STRIDE, recipe.height // LABEL_STRIDE
-        labels = cv2.resize(labels, small, interpolation=cv2.INTER_NEAREST_EXACT)
-        coarse = recipe.width // SOFT_STRIDE, recipe.height // SOFT_STRIDE
-        soft = np.empty(0) if soft is None else view.of_planes(soft, coarse)
-        return Example(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), labels, soft, real)
+        return Example(
+            cv2.cvtColor(picture, cv2.COLOR_BGR2RGB),
+            cv2.resize(labels, small, interpolation=cv2.INTER_NEAREST_EXACT),
+            self._in_view(soft, view, changed=cv2.compare(labels, as_taught, cv2.CMP_NE)),
+        )
+
+    def _in_view(self, soft: Array | None, view: View, changed: Mask) -> Array:
+        size = self._recipe.width // SOFT_STRIDE, self._recipe.height // SOFT_STRIDE
+        if soft is None:
+            planes = len(self.classes) if self._recipe.teacher else 0
+            return np.zeros((planes, *size[::-1]), np.float32)
+        untouched = cv2.resize(changed, size, interpolation=cv2.INTER_AREA) == 0
+        return view.of_planes(soft, size) * untouched
+
+    def _things(self, census: Array | None) -> Iterator[tuple[str, Picture, Mask]]:
+        """What may be pasted: the photos' objects, and the data's own."""
+        for photo in self._photos:
+            yield from photo.things()
+        if census is not None:
+            for index in np.flatnonzero(census[:, np.isin(self.classes.names, [*ODDS])].any(1)):
+                yield from labelled_things(*self._data.read(int(index))[:2], self.classes)
 
     def _scene(self, number: int, rng: Generator) -> Scene:
         draw = rng.random()
@@ -102,7 +122,7 @@ class Examples:
     def _simulated(self, rng: Generator) -> Scene:
         drive, time_s = _drive(int(rng.choice(SIMULATED_SEEDS))), rng.uniform(0, 300)
         labels = translation(shipped_classes(), self.classes)[drive.truth(time_s)[0]]
-        return Scene(drive.picture(time_s), labels, real=False)
+        return Scene(drive.picture(time_s), labels)
 
     def _cover(self, picture: Picture, labels: Mask, rng: Generator) -> Picture:
         """Mud, a leaf, a hand or snow on part or all of the lens: an obstacle, never trail."""

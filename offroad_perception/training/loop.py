@@ -18,6 +18,7 @@ from offroad_perception.networks.base import resize
 from offroad_perception.progress import progress
 from offroad_perception.segmentation.scoring import Scorer
 from offroad_perception.training.examples import Example, Examples
+from offroad_perception.training.layers import learning, new_optimiser
 from offroad_perception.training.losses import Prediction, distillation_loss, segmentation_loss
 from offroad_perception.training.metrics import Scores
 from offroad_perception.training.plots import plot_curves
@@ -70,15 +71,13 @@ class Trainer:
         scorer: Scorer,
         examples: Examples,
         tuning: Examples,
-        teacher: Scorer | None = None,
         measure: str = TUNING_MIOU,
     ) -> None:
         self._engine, self._recipe, self._measure = engine, recipe, measure
         self._examples, self._tuning = examples, tuning
         self._scorer = scorer.to(engine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._teacher = teacher.to(engine.device) if teacher else None
         self._learnt = {name for name, each in scorer.named_parameters() if each.requires_grad}
-        self._model, self._optimiser = engine.prepare(scorer, self._new_optimiser())
+        self._model, self._optimiser = engine.prepare(scorer, new_optimiser(scorer, recipe))
         self._stride = recipe.batch_size * engine.num_processes
         self._steps = math.ceil(examples.per_epoch / self._stride)
         classes = len(examples.classes)
@@ -110,12 +109,13 @@ class Trainer:
             self._examples, at.examples, (phase.epochs - at.epoch) * self._steps * self._stride
         )
         while at.epoch < phase.epochs and not 0 < phase.patience <= at.epoch - at.best_epoch:
-            record = self._fit_epoch(phase, batches)
+            with learning(self._scorer):
+                record = self._fit_epoch(phase, batches)
             confusion = self._confusion_over(self._batches(self._tuning, 0, self._tuning.per_epoch))
             miou = Scores(confusion.cpu().numpy()).miou
             at.epoch, at.examples = at.epoch + 1, at.examples + self._steps * self._stride
             at.history.append(record | {"phase": phase.loss, "score": miou})
-            if miou > at.best_miou:
+            if miou > at.best_miou or self._recipe.keep_last:
                 at.best_miou, at.best_epoch, at.best_weights = miou, at.epoch, self._weights()
             if self._engine.is_main_process:
                 run.save(self._state())
@@ -129,7 +129,6 @@ class Trainer:
     def _fit_epoch(self, phase: Phase, batches: Iterator[Any]) -> dict[str, Any]:
         at, recipe = self._at, self._recipe
         torch.manual_seed(recipe.seed + at.examples + self._engine.process_index)
-        self._model.train()
         total = torch.zeros((), device=self._engine.device)
         waited_s, started = 0.0, time.monotonic()
         steps: Iterable[int] = range(at.epoch * self._steps, (at.epoch + 1) * self._steps)
@@ -138,8 +137,9 @@ class Trainer:
             batch = next(batches)
             waited_s += time.monotonic() - asked
             done = (step + 0.5) / (phase.epochs * self._steps)
+            rate = phase.learning_rate * rate_factor(recipe.schedule, done)
             for group in self._optimiser.param_groups:
-                group["lr"] = phase.learning_rate * rate_factor(recipe.schedule, done)
+                group["lr"] = rate * group.get("share", 1)
             total += self._step(phase.loss, batch)
             if (step + 1) % (recipe.confusion_steps or self._steps) == 0:
                 self._confusion = self._engine.reduce(self._counts, "sum")
@@ -153,14 +153,9 @@ class Trainer:
         logits = self._model(batch.rgb)
         enlarged = resize(logits, batch.labels.shape)
         loss = segmentation_loss(losses, Prediction.of(enlarged, batch.labels, self._confusion))
-        taught = batch.soft
-        if self._teacher:
-            with torch.no_grad(), self._engine.autocast():
-                taught = resize(self._teacher(batch.rgb).float(), logits.shape).softmax(1)
-            taught *= batch.taught[:, None, None, None]
-        if taught.numel():
+        if batch.soft.numel():
             kl = distillation_loss(
-                logits, resize(taught, logits.shape), self._recipe.kl_temperature
+                logits, resize(batch.soft, logits.shape), self._recipe.kl_temperature
             )
             loss = loss + self._recipe.kl_weight * kl
         self._engine.backward(loss)
@@ -196,14 +191,6 @@ class Trainer:
         )
         for batch in loader:
             yield Example(*(part.to(self._engine.device, non_blocking=True) for part in batch))
-
-    def _new_optimiser(self) -> torch.optim.Optimizer:
-        learnt = [each for each in self._scorer.parameters() if each.requires_grad]
-        groups: list[dict[str, Any]] = [
-            {"params": [each for each in learnt if each.ndim > 1]},
-            {"params": [each for each in learnt if each.ndim <= 1], "weight_decay": 0.0},
-        ]
-        return torch.optim.AdamW(groups, weight_decay=self._recipe.weight_decay, foreach=True)
 
     def _weights(self) -> dict[str, Tensor]:
         """All that training changes, which leaves out a frozen backbone."""

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +43,10 @@ class Photo:
         for outline in sorted(self.outlines, key=lambda each: each.name == "person"):
             labels[outline.fill(picture.shape) > 0] = classes.id(outline.name)
         return picture, labels
+
+    def things(self) -> Iterator[tuple[str, Picture, Mask]]:
+        picture = read_picture(self.path)
+        return ((each.name, picture, each.fill(picture.shape)) for each in self.outlines)
 
 
 def read_photos(instances: Path) -> list[Photo]:

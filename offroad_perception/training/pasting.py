@@ -1,6 +1,7 @@
 """Pasting objects onto terrain, and decoys so that a pasted edge alone gives nothing away."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -10,14 +11,12 @@ from numpy.random import Generator
 from offroad_perception.arrays import Array, Mask, Picture, shrink
 from offroad_perception.errors import InputError
 from offroad_perception.segmentation.classes import ClassSet
-from offroad_perception.sources.images import read_picture
 from offroad_perception.training.degradations import blend, tone
-from offroad_perception.training.objects import Photo
 
 MIN_SOURCE_HEIGHT = 40  # pixels; smaller ones are blobs
 MAX_CUTOUT_HEIGHT = 256
 MAX_CUTOUTS = 2000
-ODDS = {"person": 0.62, "vehicle": 0.26, "obstacle": 0.12}
+ODDS = {"person": 0.56, "vehicle": 0.22, "obstacle": 0.22}
 
 
 @dataclass(frozen=True)
@@ -27,15 +26,15 @@ class Cutout:
 
 
 class Paster:
-    def __init__(self, photos: list[Photo], classes: ClassSet) -> None:
+    def __init__(self, things: Iterable[tuple[str, Picture, Mask]], classes: ClassSet) -> None:
+        """Each of `things` is a class's name, a picture, and the mask of one object in it."""
         self._ground = classes.table("shape") == "flat"
         self._cutouts: dict[int, list[Cutout]] = defaultdict(list)
-        for photo in photos:
-            if sum(map(len, self._cutouts.values())) < MAX_CUTOUTS:
-                picture = read_picture(photo.path)
-                for outline in photo.outlines:
-                    if cutout := _cut(picture, outline.fill(picture.shape)):
-                        self._cutouts[classes.id(outline.name)].append(cutout)
+        for name, picture, mask in things:
+            if cutout := _cut(picture, mask):
+                self._cutouts[classes.id(name)].append(cutout)
+            if sum(map(len, self._cutouts.values())) == MAX_CUTOUTS:
+                break
         if not self._cutouts:
             raise InputError("the photos hold no whole object that is large enough to paste")
         odds = np.array([ODDS[classes.names[id_]] for id_ in self._cutouts])
@@ -43,16 +42,11 @@ class Paster:
 
     def __call__(self, picture: Picture, labels: Mask, rng: Generator) -> None:
         """Stand a few objects on the ground, smaller the further they are. Changes both arrays."""
-        rows, columns = np.nonzero(self._ground[labels[::4, ::4]])
-        if not len(rows):
-            return
         terrain, terrain_labels = picture.copy(), labels.copy()
-        horizon, light = 4 * rows.min() - 8, np.mean(cv2.mean(picture)[:3])
-        # Most ground pixels are near, but most things are first seen far away.
-        spots = np.sort((len(rows) * rng.random(rng.integers(1, 6)) ** 2).astype(int))
-        for foot in zip(4 * columns[spots], 4 * rows[spots], strict=True):
+        light = np.mean(cv2.mean(picture)[:3])
+        for foot, drop in footholds(self._ground[labels], 5, rng):
             id_ = rng.choice(list(self._cutouts), p=self._odds)
-            height = np.clip((foot[1] - horizon) * rng.uniform(0.6, 1.7), 18, len(picture))
+            height = np.clip(drop * rng.uniform(0.6, 1.7), 18, len(picture))
             # Enlarged much, a cutout would be known by its blur.
             sharpness = (
                 np.array([min(1, len(each.opacity) / height) for each in self._cutouts[id_]]) ** 5
@@ -60,7 +54,7 @@ class Paster:
             source = self._cutouts[id_][rng.choice(len(sharpness), p=sharpness / sharpness.sum())]
             cutout = _vary(source, height, light, rng)
             if rng.random() < 0.7:
-                _put(cutout, np.full(cutout.opacity.shape, id_), foot, picture, labels)
+                put(cutout, np.full(cutout.opacity.shape, id_), foot, picture, labels)
                 continue
             # The same outline, filled with terrain from beside it, and labelled as that terrain.
             rise, run = cutout.opacity.shape
@@ -70,7 +64,33 @@ class Paster:
             across = (np.arange(run) + rng.integers(labels.shape[1])) % labels.shape[1]
             patch = np.ix_(down, across)
             decoy = Cutout(tone(terrain[patch], np.full(3, rng.uniform(0.75, 1.3))), cutout.opacity)
-            _put(decoy, terrain_labels[patch], foot, picture, labels)
+            put(decoy, terrain_labels[patch], foot, picture, labels)
+
+
+def footholds(
+    ground: Array, most: int, rng: Generator, near: bool = False
+) -> Iterator[tuple[tuple[int, int], int]]:
+    """Places (column, row) on the ground, furthest first, with their rows below the horizon."""
+    count = rng.integers(1, most + 1)
+    rows, columns = (4 * each for each in np.nonzero(ground[::4, ::4]))
+    # Most ground pixels are near, but most things are first seen far away.
+    for share in np.sort(rng.random(count if len(rows) else 0) ** (1.3 if near else 2)):
+        spot = int(share * len(rows))
+        yield (int(columns[spot]), int(rows[spot])), int(rows[spot] - rows[0] + 8)
+
+
+def labelled_things(
+    picture: Picture, labels: Mask, classes: ClassSet
+) -> Iterator[tuple[str, Picture, Mask]]:
+    """The objects in a labelled image. One at its edge may be a whole fence or hedge."""
+    for name in sorted(ODDS.keys() & set(classes.names)):
+        count, parts, boxes, _ = cv2.connectedComponentsWithStats(
+            cv2.compare(labels, classes.id(name), cv2.CMP_EQ)
+        )
+        for part in range(1, count):
+            left, _, width, height, _ = boxes[part]
+            if height >= MIN_SOURCE_HEIGHT and 4 < left < labels.shape[1] - width - 4:
+                yield name, picture, cv2.compare(parts, part, cv2.CMP_EQ)
 
 
 def _cut(picture: Picture, mask: Mask) -> Cutout | None:
@@ -97,13 +117,16 @@ def _vary(cutout: Cutout, height: float, light: float, rng: Generator) -> Cutout
         picture[neck:] = picture[neck:, :, rng.permutation(3)]
     if rng.random() < 0.25:  # drab clothes, which colour alone will not find
         picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+    if rng.random() < 0.2:  # a dark coat, or a figure against the light
+        picture[len(picture) // 7 :] //= int(rng.integers(2, 6))
+        light *= 0.4
     own_light = np.mean(cv2.mean(picture, opacity)[:3]) + 1
     gain = (light / own_light) ** rng.uniform(0.2, 1) * np.exp(rng.uniform(-0.6, 0.25))
     picture = tone(picture, gain * np.exp(rng.uniform(-0.15, 0.15, 3)))
     return Cutout(picture, cv2.GaussianBlur(opacity, (0, 0), rng.uniform(0.3, 1.1)))
 
 
-def _put(cutout: Cutout, ids: Mask, foot: tuple[int, int], picture: Picture, labels: Mask) -> None:
+def put(cutout: Cutout, ids: Mask, foot: tuple[int, int], picture: Picture, labels: Mask) -> None:
     height, width = cutout.opacity.shape
     top, left = foot[1] - height, foot[0] - width // 2
     target = np.s_[max(top, 0) : foot[1], max(left, 0) : left + width]

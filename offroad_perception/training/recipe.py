@@ -44,6 +44,16 @@ def _patterns(value: Any) -> tuple[str, ...]:
     return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
 
 
+def _mislabelled(value: Any) -> tuple[str, ...]:
+    if not all(" in " in entry for entry in _patterns(value)):
+        raise ValueError("must have entries like 'water in images/0007.*'")
+    return _patterns(value)
+
+
+def _matches(image: Path, pattern: str) -> bool:
+    return fnmatch(image.as_posix(), f"*/{pattern}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe(Settings):
     network: str = setting("fast", "Which network to train.", choices=NETWORKS)
@@ -58,6 +68,11 @@ class Recipe(Settings):
         "poly+cosine", "How the rate decays in a phase.", choices=("poly", "cosine", "poly+cosine")
     )
     weight_decay: float = setting(0.01, "AdamW's weight decay.", between=SHARE)
+    backbone_rate: float = setting(1.0, "The backbone's share of the learning rate.", between=SHARE)
+    frozen: tuple[str, ...] = setting(
+        (), "Patterns of the names of weights that do not learn.", parse=_patterns
+    )
+    keep_last: bool = setting(False, "Keep the last epoch's weights, not those that tuned best.")
     batch_size: int = setting(8, "Images a step, in each process.", between=(2, 4096))
     passes: int = setting(1, "Passes over the data that make an epoch.", between=(1, 1000))
     confusion_steps: int = setting(
@@ -78,6 +93,9 @@ class Recipe(Settings):
     set_aside: tuple[str, ...] = setting(
         (), "Patterns of image paths used for neither training nor tuning.", parse=_patterns
     )
+    mislabelled: tuple[str, ...] = setting(
+        (), "Entries 'CLASS in PATTERN': training labels to leave out.", parse=_mislabelled
+    )
     augment: float = setting(1.0, "Strength of changes to view and colour.", between=(0, 2))
     degraded_share: float = setting(
         0.2, "Share of images given blur, compression, glare, dusk or fog.", between=SHARE
@@ -90,13 +108,20 @@ class Recipe(Settings):
     photo_share: float = setting(
         0.06, "Share of images that are the objects' photos.", between=SHARE
     )
+    drawn_share: float = setting(
+        0.0, "Share of images that get puddles or boulders drawn in.", between=SHARE
+    )
+    detector: str = setting(
+        "", "A transformers detector that tells people and vehicles among the labelled obstacles."
+    )
     simulated_share: float = setting(
         0.0, "Share of images from the simulated drive.", between=SHARE
     )
     covered_share: float = setting(0.0, "Share of images with the lens covered.", between=SHARE)
-    teacher: str = setting("", "A model of the same classes whose probabilities to learn too.")
+    teacher: str = setting("", "A model whose probabilities to learn too.")
     kl_weight: float = setting(1.0, "The weight of the teacher's term, λ.", between=(0, 100))
     kl_temperature: float = setting(2.0, "Softens teacher and student alike.", between=(0.1, 20))
+    half: bool = setting(False, "Store the weights in half precision, at half the size.")
     cpu_form: bool = setting(True, "Export the model's CPU form at the end.")
 
     @classmethod
@@ -110,11 +135,17 @@ class Recipe(Settings):
         return replace(recipe, **changes)
 
     def sets_aside(self, image: Path) -> bool:
-        return any(fnmatch(image.as_posix(), f"*/{pattern}") for pattern in self.set_aside)
+        return any(_matches(image, pattern) for pattern in self.set_aside)
+
+    def mislabelled_in(self, image: Path) -> list[str]:
+        entries = (entry.split(" in ", 1) for entry in self.mislabelled)
+        return [name.strip() for name, pattern in entries if _matches(image, pattern.strip())]
 
     def real_only(self) -> "Recipe":
-        """Nothing pasted, simulated or covered."""
-        return replace(self, objects="", simulated_share=0, covered_share=0)
+        """Nothing pasted, drawn, simulated, covered or taught."""
+        return replace(
+            self, objects="", teacher="", drawn_share=0, simulated_share=0, covered_share=0
+        )
 
     def unaltered(self) -> "Recipe":
         """Each image once, as it is."""

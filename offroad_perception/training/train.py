@@ -15,13 +15,16 @@ from offroad_perception.segmentation.classes import ClassSet
 from offroad_perception.segmentation.folder import Design, ModelFolder
 from offroad_perception.segmentation.lookup import find_model
 from offroad_perception.segmentation.saving import save_model
-from offroad_perception.segmentation.scoring import Scorer, stored_network, stored_scorer
+from offroad_perception.segmentation.scoring import Scorer, stored_network
 from offroad_perception.segmentation.segmenter import Segmenter
 from offroad_perception.segmentation.settings import ModelSettings, SegmenterSettings
+from offroad_perception.training.advice import with_detections, with_teaching
 from offroad_perception.training.calibrate import fit_temperature
+from offroad_perception.training.corrections import Corrected
 from offroad_perception.training.datasets import Dataset, open_dataset
 from offroad_perception.training.evaluation import Evaluation, evaluate
 from offroad_perception.training.examples import Examples
+from offroad_perception.training.layers import freeze
 from offroad_perception.training.loop import TUNING_MIOU, Trainer, start_engine
 from offroad_perception.training.recipe import Recipe
 from offroad_perception.training.report import write_record, write_report
@@ -35,7 +38,7 @@ def train(root: Path, output: Path, recipe: Recipe) -> Evaluation | None:
     start = find_model(ModelSettings(model=recipe.start_from)) if recipe.start_from else None
     original = open_dataset(root, recipe.classes)
     classes = ClassSet.load(recipe.classes) if recipe.classes else (start or original).classes
-    data = original.in_classes(classes, recipe.mapping)
+    data = Corrected.of(original.in_classes(classes, recipe.mapping), recipe)
     learning, tuning = _for_training(data, recipe).slice_off(recipe.tune_share)
     reporting = next((data.split(name) for name in ("valid", "test") if name in data.splits), None)
     run = RunFolder(output, _identity(recipe, learning))
@@ -53,10 +56,14 @@ def train(root: Path, output: Path, recipe: Recipe) -> Evaluation | None:
 
     torch.manual_seed(recipe.seed)
     network, design = _starting_point(recipe, classes, start)
-    scorer, teacher = Scorer(network, design), _teacher(recipe, classes)
-    examples = Examples(learning, recipe, census[: len(learning)])
+    freeze(network, recipe.frozen)
+    scorer, census = Scorer(network, design), census[: len(learning)]
+    if recipe.detector:
+        learning = with_detections(learning, census, recipe, run.path, engine)
+    taught = with_teaching(learning, recipe, run.path, engine) if recipe.teacher else learning
+    examples = Examples(taught, recipe, census)
     as_they_are = Examples(tuning, recipe.unaltered())
-    history = Trainer(engine, recipe, scorer, examples, as_they_are, teacher).fit(run)
+    history = Trainer(engine, recipe, scorer, examples, as_they_are).fit(run)
     engine.end_training()
     if not engine.is_main_process:
         return None
@@ -64,11 +71,10 @@ def train(root: Path, output: Path, recipe: Recipe) -> Evaluation | None:
     # Calibrated on altered images, because the field is never as familiar as the tuning slice.
     temperature = fit_temperature(scorer, Examples(tuning, replace(recipe.real_only(), passes=3)))
     with atomically(output.resolve()) as folder:
-        save_model(
-            network, replace(design, temperature=temperature), classes, folder, recipe.cpu_form
-        )
+        calibrated = replace(design, temperature=temperature)
+        save_model(network, calibrated, classes, folder, recipe.cpu_form, recipe.half)
         write_record(folder / "recipe.yaml", recipe, history, TUNING_MIOU)
-        scored = reporting or tuning
+        scored: Dataset = reporting or tuning
         if not recipe.mapping and len(original.classes) < len(classes):
             scored = original.only(scored.pairs)  # the labels cannot tell the finer classes apart
         segmenter = Segmenter(SegmenterSettings(model=str(folder), threads=0))
@@ -81,7 +87,7 @@ def train(root: Path, output: Path, recipe: Recipe) -> Evaluation | None:
     return evaluation
 
 
-def _for_training(data: Dataset, recipe: Recipe) -> Dataset:
+def _for_training(data: Corrected, recipe: Recipe) -> Corrected:
     if "train" not in data.splits:
         raise InputError(f"the data has no train split, only {', '.join(data.splits)}")
     return data.only(
@@ -95,24 +101,12 @@ def _starting_point(
     if start is None:
         design = Design(network=recipe.network, width=recipe.width, height=recipe.height)
         return build_network(recipe.network, len(classes), recipe.pretrained), design
-    _require_classes(start, classes, "start_from")
+    if start.classes.names != classes.names:
+        raise InputError(
+            f"start_from has the classes {', '.join(start.classes.names)}, not those to learn"
+        )
     design = replace(start.design, width=recipe.width, height=recipe.height, temperature=1)
     return stored_network(start), design
-
-
-def _teacher(recipe: Recipe, classes: ClassSet) -> Scorer | None:
-    if not recipe.teacher:
-        return None
-    teacher = find_model(ModelSettings(model=recipe.teacher))
-    _require_classes(teacher, classes, "teacher")
-    return stored_scorer(teacher)
-
-
-def _require_classes(model: ModelFolder, classes: ClassSet, role: str) -> None:
-    if model.classes.names != classes.names:
-        raise InputError(
-            f"{role} has the classes {', '.join(model.classes.names)}, not those to learn"
-        )
 
 
 def _identity(recipe: Recipe, learning: Dataset) -> dict[str, Any]:

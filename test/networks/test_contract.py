@@ -1,5 +1,7 @@
 """What every network must do."""
 
+import zlib
+
 import pytest
 import torch
 from scenes import scene
@@ -58,6 +60,29 @@ def test_exports_a_cpu_form_that_agrees_with_torch_and_runs_in_the_node(name, tm
     assert segmenter.runtime.log_probabilities(picture) == pytest.approx(expected, abs=0.15)
     assert (to_bytes_image(wait_for(lambda: masks)[-1]) == segmenter(picture).mask).all()
     assert b"site-packages" not in (model.path / "cpu.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "checksum"),
+    [
+        ("fast", 1794033889),
+        ("fast-adapted", 3202855865),
+        ("fast-whole", 2589128456),
+        ("fast-whole-adapted", 186487969),
+    ],
+)
+def test_the_layers_are_those_that_stored_models_hold(name, checksum):
+    layers = sorted((key, tuple(each.shape)) for key, each in new(name).state_dict().items())
+    assert zlib.crc32(repr(layers).encode()) == checksum
+
+
+def test_weights_stored_in_half_precision_come_back_as_the_network_that_was_exported(tmp_path):
+    network, images = new("fast"), torch.randn(1, 3, 64, 96)
+    design = Design(network="fast", width=96, height=64)
+    save_model(network, design, CLASSES, tmp_path, cpu_form=False, half=True)
+    assert (tmp_path / "model.safetensors").stat().st_size < 3.1e6
+    with torch.no_grad():
+        assert torch.equal(load_network("fast", len(CLASSES), tmp_path)(images), network(images))
 
 
 def test_efferdeepnets_backbone_is_the_published_size():

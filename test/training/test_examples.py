@@ -11,6 +11,7 @@ from offroad_perception.segmentation.classes import UNLABELLED, shipped_classes
 from offroad_perception.training.augment import View
 from offroad_perception.training.datasets import open_dataset
 from offroad_perception.training.degradations import DEGRADATIONS
+from offroad_perception.training.drawing import Painter
 from offroad_perception.training.examples import Examples
 from offroad_perception.training.recipe import Recipe
 
@@ -68,3 +69,14 @@ def test_objects_are_pasted_with_their_labels_but_never_from_photos_set_aside(tm
         >= 15
     )
     assert np.array_equal(examples[7].rgb, examples[7].rgb)
+
+
+@given(st.integers(0, 1000))
+def test_what_is_drawn_lies_on_the_ground_and_is_labelled(seed):
+    (picture, labels), classes = scene(0), shipped_classes()
+    drawn, relabelled = picture.copy(), labels.copy()
+    Painter(classes)(drawn, relabelled, np.random.default_rng(seed))
+    new, water = relabelled != labels, classes.id("water")
+    assert set(relabelled[new]) <= {water, classes.id("obstacle")}
+    assert (classes.table("shape")[labels[relabelled == water]] == "flat").all()
+    assert not new.any() or (drawn != picture).any(2)[new].mean() > 0.9

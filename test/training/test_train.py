@@ -150,6 +150,6 @@ def test_the_schedule_blends_polynomial_and_cosine():
     assert rate_factor("cosine", 0) == rate_factor("poly", 1) == 0
 
 
-@pytest.mark.parametrize("name", ["default", "paper", "shipped", "shipped-finish", "teacher"])
+@pytest.mark.parametrize("name", ["default", "paper", "shipped", "teacher"])
 def test_the_shipped_recipes_load(name):
     assert Recipe.load(name).phases

@@ -63,7 +63,7 @@ def distill(footage: list[Path], output: Path, settings: DistillSettings) -> flo
 
     recipe = _recipe(settings, student, len(taught))
     learning, tuning = map(taught.only, slice_indices(len(taught), recipe.tune_share))
-    design = replace(student.design, network=ADAPTED, temperature=1)
+    design = replace(student.design, network=ADAPTED[network.original.whole], temperature=1)
     torch.manual_seed(settings.seed)
     examples = Examples(learning, recipe), Examples(tuning, recipe.unaltered())
     history = Trainer(
