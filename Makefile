@@ -26,7 +26,7 @@ demo: $(VENV)/runtime
 
 # A sourced ROS brings pytest plugins that fail to load under a newer pytest.
 test: $(VENV)/checks
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -p xdist.plugin -n 2 --dist loadfile $(ARGS)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -p xdist.plugin -p pytest_timeout --timeout 300 -n 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/checks
 	$(BIN)/ruff check .
@@ -37,13 +37,13 @@ lint: $(VENV)/checks
 bench: $(VENV)/checks
 	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.segmentation
+	$(BIN)/python -m benchmarks.verbs
 
 # The shipped weights, into runs/. OFFROAD_DATA is the folder that docs/benchmarks.md describes.
 TRAIN = $(BIN)/offroad-perception train "$$OFFROAD_DATA/ycor" --objects "$$OFFROAD_DATA/coco_objects/instances.json"
 
 model: $(VENV)/checks
-	test -d runs/first-stage || $(TRAIN) --recipe shipped -o runs/first-stage
-	$(TRAIN) --recipe shipped-finish --start-from runs/first-stage -o runs/offroad
+	$(TRAIN) --recipe shipped --teacher models/teacher -o runs/offroad
 
 teacher: $(VENV)/checks
 	$(TRAIN) --recipe teacher -o runs/teacher
