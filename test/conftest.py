@@ -5,7 +5,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from harness import Ros
+from harness import Programs, Ros
 from hypothesis import settings
 
 import offroad_perception  # noqa: F401  (switches telemetry off before anything else loads)
@@ -51,6 +51,13 @@ def domain():
                 continue
             yield number
             return
+
+
+@pytest.fixture
+def programs(tmp_path):
+    started = Programs(tmp_path, dict(os.environ))
+    yield started
+    started.close()
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Real nodes as real processes, and a node of our own that talks to them."""
 
+import contextlib
+import http.client
 import json
 import os
 import signal
@@ -8,7 +10,11 @@ import sys
 import threading
 import time
 
+import psutil
+
 PATIENCE_S = 60
+COMMAND = (sys.executable, "-m", "offroad_perception")
+DIES_WITH_US = ("setpriv", "--pdeathsig", "KILL")
 
 
 def wait_for(condition, what="the condition", patience_s=PATIENCE_S):
@@ -19,60 +25,96 @@ def wait_for(condition, what="the condition", patience_s=PATIENCE_S):
     return result
 
 
+def finish(*words, **options):
+    """Run a program to its end."""
+    return subprocess.run(
+        [*DIES_WITH_US, *map(str, words)],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=5 * PATIENCE_S,
+        **options,
+    )
+
+
 def command(*arguments, **options):
     """Run offroad-perception to its end."""
-    words = [sys.executable, "-m", "offroad_perception", *map(str, arguments)]
-    return subprocess.run(words, capture_output=True, text=True, timeout=600, **options)
+    return finish(*COMMAND, *arguments, **options)
+
+
+def launch_arguments(**arguments):
+    return [f"{name}:={value}" for name, value in arguments.items()]
+
+
+def console_gives(port, path, body=None):
+    from offroad_perception.console.server import KEY_HEADER
+
+    connection = http.client.HTTPConnection("127.0.0.1", int(port), timeout=PATIENCE_S)
+    with contextlib.closing(connection):
+        connection.request("POST" if body else "GET", path, body, {KEY_HEADER: "#"})
+        return connection.getresponse().read()
+
+
+def alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 class Program:
+    """In a process group of its own, as a shell would start it."""
+
     def __init__(self, words, environment, log):
         self._log = log
         with log.open("w") as file:
-            self.process = subprocess.Popen(words, env=environment, stdout=file, stderr=file)
+            self.process = subprocess.Popen(
+                [*DIES_WITH_US, *map(str, words)],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+                start_new_session=True,
+            )
 
     @property
     def output(self):
-        return self._log.read_text()
+        return self._log.read_text(errors="replace")
 
     def wait_to_say(self, text):
         wait_for(lambda: text in self.output or self.process.poll() is not None, repr(text))
         assert text in self.output, self.output
 
-    def wait(self):
-        return self.process.wait(PATIENCE_S)
+    def wait(self, patience_s=PATIENCE_S):
+        return self.process.wait(patience_s)
 
     def interrupt(self):
         self.process.send_signal(signal.SIGINT)
         return self.wait()
 
+    def children(self):
+        running = self.process.poll() is None
+        return psutil.Process(self.process.pid).children(recursive=True) if running else []
 
-class Ros:
-    def __init__(self, domain, folder):
-        import rclpy
-        from rclpy.executors import SingleThreadedExecutor
+    def nodes(self):
+        """By name, whether `run` or `ros2 launch` has started them."""
+        found = {}
+        for child in self.children():
+            with contextlib.suppress(psutil.NoSuchProcess, ValueError):  # not, or not yet, a node
+                words = child.cmdline()
+                found[words[words.index("--ros-args") - 1].rpartition("/")[2]] = child
+        return found
 
-        from offroad_perception.ros.tuning import dds_profile
 
-        self.environment = os.environ | {"ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(folder)}
-        self._folder, self._programs, self._reports = folder, [], None
-        self._context = rclpy.Context()
-        self._context.init(args=[], domain_id=domain)
-        with dds_profile("camera"):
-            self.node = rclpy.create_node("test", context=self._context)
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self.node)
-        self._spinning = True
-        self._spinner = threading.Thread(target=self._spin)
-        self._spinner.start()
+class Programs:
+    """Starts programs, and on `close` ends them with all that they have started."""
 
-    def _spin(self):
-        while self._spinning:
-            self._executor.spin_once(0.05)
+    def __init__(self, folder, environment):
+        self.environment = environment | {"ROS_LOG_DIR": str(folder)}
+        self._folder, self._programs = folder, []
 
     def program(self, *words):
         log = self._folder / f"program-{len(self._programs)}.log"
-        self._programs.append(Program(list(map(str, words)), self.environment, log))
+        self._programs.append(Program(words, self.environment, log))
         return self._programs[-1]
 
     def start(self, node, **parameters):
@@ -83,8 +125,47 @@ class Ros:
         return self.program(*words)
 
     def run(self, launch, **arguments):
-        words = (f"{name}:={value}" for name, value in arguments.items())
-        return self.program(sys.executable, "-m", "offroad_perception", "run", launch, *words)
+        return self.program(*COMMAND, "run", launch, *launch_arguments(**arguments))
+
+    def close(self):
+        children = [child for program in self._programs for child in program.children()]
+        for program in self._programs:
+            program.process.send_signal(signal.SIGINT)
+        deadline = time.monotonic() + 15
+        for program in self._programs:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                program.process.wait(max(0, deadline - time.monotonic()))
+        for process in children + [program.process for program in self._programs]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        for program in self._programs:
+            program.wait()
+            print(program.output)  # pytest shows it if the test failed
+        assert not any("Traceback" in program.output for program in self._programs)
+
+
+class Ros(Programs):
+    def __init__(self, domain, folder):
+        import rclpy
+        from rclpy.executors import SingleThreadedExecutor
+
+        from offroad_perception.ros.tuning import dds_profile
+
+        super().__init__(folder, os.environ | {"ROS_DOMAIN_ID": str(domain)})
+        self._reports = None
+        self._context = rclpy.Context()
+        self._context.init(args=[], domain_id=domain)
+        with dds_profile("camera"):
+            self.node = rclpy.create_node("test", context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._spinning = True
+        self._spinner = threading.Thread(target=self._spin, daemon=True)
+        self._spinner.start()
+
+    def _spin(self):
+        while self._spinning:
+            self._executor.spin_once(0.05)
 
     def collect(self, kind, topic, qos=10, most=200):
         """A list that holds the newest messages."""
@@ -142,19 +223,12 @@ class Ros:
         return status, {each.key: each.value for each in status.values}
 
     def close(self):
-        running = [each.process for each in self._programs if each.process.poll() is None]
-        for process in running:
-            process.send_signal(signal.SIGINT)
-        for process in running:
-            try:
-                process.wait(15)
-            except subprocess.TimeoutExpired:
-                process.kill()
-        self._spinning = False
-        self._spinner.join()
-        self._executor.shutdown()
-        self.node.destroy_node()
-        self._context.shutdown()
-        for program in self._programs:
-            print(program.output)  # pytest shows it if the test failed
-            assert "Traceback" not in program.output
+        try:
+            super().close()
+        finally:
+            self._spinning = False
+            self._spinner.join(PATIENCE_S)
+            assert not self._spinner.is_alive(), "a callback of the test's own is stuck"
+            self._executor.shutdown(PATIENCE_S)
+            self.node.destroy_node()
+            self._context.shutdown()

@@ -11,6 +11,8 @@ from offroad_perception.files import shipped
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 
 SIZE = (320, 180)
+BARS = np.repeat(np.uint8([[[30, 30, 220], [30, 200, 30], [220, 30, 30], [10, 10, 10]]]), 32, 1)
+BARS = np.repeat(BARS, 64, 0)
 
 
 @cache

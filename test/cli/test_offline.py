@@ -1,8 +1,8 @@
 """The verbs that need neither ROS nor torch, through the real command."""
 
 import json
+import os
 import signal
-import subprocess
 import sys
 
 import av
@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 import pytest
 import yaml
-from harness import command, wait_for
+from harness import COMMAND, command, finish, wait_for
 from PIL import Image
-from scenes import SIZE, difference, read_video, scene, write_video
+from scenes import BARS, SIZE, difference, read_video, scene, write_video
 
 from offroad_perception.recording.recorder import Take
 from offroad_perception.segmentation.classes import shipped_classes
@@ -74,6 +74,23 @@ def test_process_is_lossless_in_ffv1(clip, tmp_path):
     assert np.array_equal(read_video(tmp_path / "a.mkv"), read_video(clip))
 
 
+def test_a_phones_4k_video_comes_out_upright_in_its_colours(tmp_path):
+    bars = cv2.resize(BARS, (3840, 2160), interpolation=cv2.INTER_NEAREST)
+
+    def as_a_phone_does(stream):
+        stream.set_display_rotation(-90)
+        stream.options["preset"] = "ultrafast"
+
+    clip = write_video(
+        tmp_path / "in.mov", [bars], prepare=as_a_phone_does, pix_fmt="yuv420p10le", colorspace=1
+    )
+    result = command("process", clip, "-o", tmp_path / "out.mp4", "--style", "camera")
+    assert result.returncode == 0, result.stderr
+    [picture] = read_video(tmp_path / "out.mp4")
+    assert picture.shape == (3840, 2160, 3)
+    assert np.abs(picture[480::960, 1080].astype(int) - BARS[32, 16::32]).max() <= 6
+
+
 def test_process_refuses_mistakes_and_leaves_nothing(clip, tmp_path):
     before = clip.read_bytes()
     assert refused(command("process", clip, "-o", clip), "is the input")
@@ -126,13 +143,12 @@ def test_record_is_lossless_keeps_a_short_clip_marked_and_adds_to_a_folder(clip,
 
 
 @pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGINT])
-def test_however_record_ends_its_clips_play_and_carry_their_calibration(tmp_path, end):
-    options = f"record --source sim --image-width 320 --image-height 180 --clip-s 0.5 -o {tmp_path}"
-    with subprocess.Popen(
-        [sys.executable, "-m", "offroad_perception", *options.split()]
-    ) as recorder:
-        wait_for((tmp_path / "clip-0002.yaml").exists)
-        recorder.send_signal(end)
+def test_however_record_ends_its_clips_play_and_carry_their_calibration(programs, tmp_path, end):
+    options = "record --source sim --image-width 320 --image-height 180 --clip-s 0.5"
+    recorder = programs.program(*COMMAND, *options.split(), "-o", tmp_path)
+    wait_for((tmp_path / "clip-0002.yaml").exists)
+    recorder.process.send_signal(end)
+    recorder.wait()
     clips = sorted(tmp_path.glob("clip-*.mkv"))
     assert len(clips) >= 1 + (end == signal.SIGINT) and all(map(read_video, clips))
     assert read_calibration(tmp_path / "clip-0001.yaml").fx == pytest.approx(160)
@@ -178,8 +194,8 @@ from offroad_perception.cli.main import main
 sys.exit(main({[verb, str(clip), "-o", str(tmp_path / "out.mp4"), "--device", "cpu"]}))
 """
     # With no consent file at home and no CI variable, OpenVINO would report its import.
-    environment = {"HOME": str(tmp_path), "PYTHONPATH": ":".join(sys.path)}
-    assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == 0
+    environment = {"HOME": str(tmp_path), "PATH": os.defpath, "PYTHONPATH": ":".join(sys.path)}
+    assert finish(sys.executable, "-c", program, env=environment).returncode == 0
 
 
 def test_a_verb_that_needs_torch_names_the_extra(tmp_path):
@@ -189,5 +205,5 @@ sys.modules["torch"] = None
 from offroad_perception.cli.main import main
 sys.exit(main(["train", ".", "-o", {str(tmp_path)!r}]))
 """
-    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    result = finish(sys.executable, "-c", program)
     assert refused(result, "pip install '.[torch]'")

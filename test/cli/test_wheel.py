@@ -1,9 +1,9 @@
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
+from harness import finish
 from scenes import read_video, scene, write_video
 
 
@@ -15,27 +15,10 @@ def test_a_built_wheel_brings_the_command_the_model_and_the_configuration(tmp_pa
         ignore=shutil.ignore_patterns(".*", "runs", "*.egg-info", "build"),
     )
     # By way of the source archive, which is how a git URL's missing files would show.
-    subprocess.run(
-        [sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, source],
-        check=True,
-        capture_output=True,
-    )
+    finish(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, source, check=True)
     [wheel] = tmp_path.glob("*.whl")
-    subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "pip",
-            "install",
-            "-q",
-            "--no-deps",
-            "--no-index",
-            "--target",
-            site,
-            wheel,
-        ],
-        check=True,
-    )
+    install = sys.executable, "-m", "pip", "install", "--no-deps", "--no-index"
+    finish(*install, "--target", site, wheel, check=True)
     shutil.rmtree(source)
     assert [path.name for path in (site / "bin").iterdir()] == ["offroad-perception"]
     package = Path(__file__).parents[2] / "offroad_perception"
@@ -47,14 +30,8 @@ def test_a_built_wheel_brings_the_command_the_model_and_the_configuration(tmp_pa
     assert pages and all((site / "offroad_perception" / page).exists() for page in pages)
 
     def installed(*words):
-        return subprocess.run(
-            words,
-            cwd=tmp_path,
-            env=os.environ | {"PYTHONPATH": str(site)},
-            check=True,
-            capture_output=True,
-            text=True,
-        ).stdout
+        environment = os.environ | {"PYTHONPATH": str(site)}
+        return finish(*words, cwd=tmp_path, env=environment, check=True).stdout
 
     assert installed(
         sys.executable, "-c", "from offroad_perception.files import *; print(shipped())"

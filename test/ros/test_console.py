@@ -1,14 +1,13 @@
-import http.client
 import json
 import re
+from functools import partial
 
 import cv2
 import numpy as np
-from harness import wait_for
+from harness import console_gives, wait_for
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
-from offroad_perception.console.server import KEY_HEADER
 from offroad_perception.ros.messages import image_message
 
 
@@ -23,11 +22,7 @@ def test_serves_the_topics_and_takes_no_pictures_while_nobody_looks(ros):
     assert ros.diagnosis("console")[1]["watched"] == "False"
     assert not ros.node.count_subscribers("operator/image")
 
-    def ask(path, body=None):
-        connection = http.client.HTTPConnection("127.0.0.1", int(port))
-        connection.request("POST" if body else "GET", path, body, {KEY_HEADER: "#"})
-        return connection.getresponse().read()
-
+    ask = partial(console_gives, port)
     jpeg = wait_for(lambda: ask("/picture?0"))
     assert np.array_equal(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), picture)
     wait_for(lambda: json.loads(ask("/status")).get("frame_rate") == 7)
