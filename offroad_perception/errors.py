@@ -2,11 +2,25 @@
 
 import contextlib
 import difflib
+import re
 from collections.abc import Collection, Iterable, Iterator
+
+# With one slash too, which is what is left of a URL that was taken for a path.
+_URL = re.compile(r"\b(?:rt[sm]ps?|https?|srt):/\S*[^\s':,]", re.IGNORECASE)
 
 
 class InputError(Exception):
     """Something the user supplied cannot be used. Shown as one line, without a traceback."""
+
+    def __init__(self, message: object) -> None:
+        super().__init__(_URL.sub(lambda url: without_secrets(url[0]), str(message)))
+
+
+def without_secrets(url: str) -> str:
+    """A URL fit for a log: cameras take passwords before the host, in the query or in the path."""
+    scheme, _, rest = url.partition(":/")
+    host = re.fullmatch(r"/?+(?:[^/?#]*@)?([^/?#@]*)[^@]*", rest)  # no match if an @ comes later
+    return f"{scheme}://{host[1] if host else '...'}"
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -1,5 +1,7 @@
 """The camera node: frames from any source, with their calibration."""
 
+import atexit
+import os
 from threading import Event, Thread
 
 from nav_msgs.msg import Odometry
@@ -40,7 +42,9 @@ class CameraNode(PerceptionNode):
 
     def close(self) -> None:
         self._stop.set()
-        self._player.join(timeout=2)
+        self._player.join(timeout=1)
+        if self._player.is_alive():  # waiting in FFmpeg, which crashes if Python is wound up
+            atexit.register(os._exit, 0)
 
     def _play(self) -> None:
         loop = self.settings[CameraSettings].loop

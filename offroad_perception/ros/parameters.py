@@ -12,7 +12,7 @@ from rcl_interfaces.msg import (
 )
 from rclpy.node import Node
 
-from offroad_perception.errors import InputError, refuse_near_miss
+from offroad_perception.errors import InputError, refuse_near_miss, without_secrets
 from offroad_perception.launching.nodes import parameter_names
 from offroad_perception.settings import Setting, Settings
 
@@ -31,9 +31,8 @@ class Parameters:
         for kind in kinds:
             self._settings[kind] = settings = kind.pick(given)
             for each in kind.describe():
-                node.declare_parameter(
-                    each.name, getattr(settings, each.name), _describe(each), ignore_override=True
-                )
+                value = _public(getattr(settings, each.name))
+                node.declare_parameter(each.name, value, _describe(each), ignore_override=True)
         node.add_on_set_parameters_callback(self._check)
         node.add_post_set_parameters_callback(self._apply)
 
@@ -61,6 +60,11 @@ class Parameters:
     def _apply(self, parameters: Sequence[Any]) -> None:
         self._settings = self._with(parameters)
         self._changed()
+
+
+def _public(value: Any) -> Any:
+    """Any node can read a parameter, and a bag of all topics records it."""
+    return without_secrets(value) if isinstance(value, str) and "://" in value else value
 
 
 def _describe(setting: Setting) -> ParameterDescriptor:

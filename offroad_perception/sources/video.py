@@ -1,29 +1,30 @@
 """Video files and network streams."""
 
 import logging
-import re
+import math
+import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import av
 import numpy as np
 
 from offroad_perception.arrays import check_size
-from offroad_perception.errors import InputError, naming
+from offroad_perception.errors import InputError, naming, without_secrets
 from offroad_perception.sources.source import Frame, Source
 from offroad_perception.video.colour import Unpacker
 
 log = logging.getLogger(__name__)
 
 STREAM_TIMEOUTS_S = (5.0, 2.0)  # to open, and for each read
+STALL_S = 0.5
 LOW_DELAY = {"analyzeduration": "100000", "fpsprobesize": "0", "rtsp_transport": "tcp"}
 
 
-def without_secrets(url: str) -> str:
-    """A URL fit for a log: cameras take passwords before the host, in the query or in the path."""
-    scheme, _, rest = url.partition("://")
-    host = re.fullmatch(r"(?:[^/?#]*@)?([^/?#@]*)[^@]*", rest)  # no match if an @ comes later
-    return f"{scheme}://{host[1] if host else '...'}"
+def _reason(error: av.FFmpegError) -> str:
+    """Not its full message, which would show a stream's password."""
+    return "no answer" if isinstance(error, av.ExitError) else str(error.strerror)
 
 
 class VideoFile(Source):
@@ -45,7 +46,7 @@ class VideoFile(Source):
                     upright = np.rot90(unpack(frame), round(frame.rotation / 90))
                     yield Frame(np.ascontiguousarray(upright), time_s - first_s)
             except av.FFmpegError as error:
-                raise InputError(f"stopped after {count} frames: {error.strerror}") from None
+                raise InputError(f"stopped after {count} frames: {_reason(error)}") from None
             if not count:
                 raise InputError("holds no frame that can be decoded")
 
@@ -70,8 +71,8 @@ class VideoFile(Source):
     def _open(self) -> av.container.InputContainer:
         try:
             container = self._connect()
-        except av.FFmpegError as error:  # its full message would show a stream's password
-            raise InputError(f"cannot open {self._name} as video: {error.strerror}") from None
+        except av.FFmpegError as error:
+            raise InputError(f"cannot open {self._name} as video: {_reason(error)}") from None
         if not container.streams.video:
             container.close()
             raise InputError(f"{self._name} holds no video")
@@ -83,6 +84,14 @@ class Stream(VideoFile):
 
     def __init__(self, url: str, frame_rate: float) -> None:
         self._name, self._url, self.frame_rate = without_secrets(url), url, frame_rate
+
+    def frames(self) -> Iterator[Frame]:
+        """FFmpeg holds a frame until the next begins, so the first after a stall is from before."""
+        asked_s = math.inf
+        for frame in super().frames():
+            waited_s = time.monotonic() - asked_s
+            yield replace(frame, age_s=waited_s) if waited_s > STALL_S else frame
+            asked_s = time.monotonic()
 
     def _connect(self) -> av.container.InputContainer:
         return av.open(

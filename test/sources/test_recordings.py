@@ -1,19 +1,17 @@
 import threading
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from scenes import difference, scene, write_video
+from scenes import BARS, difference, scene, write_video
 
-from offroad_perception.errors import InputError
+from offroad_perception.errors import InputError, without_secrets
+from offroad_perception.launching.plan import make_plan
 from offroad_perception.sources.opening import open_recording, open_source
 from offroad_perception.sources.playback import play
 from offroad_perception.sources.settings import CameraSettings
-from offroad_perception.sources.video import without_secrets
-
-BARS = np.repeat(np.uint8([[[30, 30, 220], [30, 200, 30], [220, 30, 30], [10, 10, 10]]]), 32, 1)
-BARS = np.repeat(BARS, 64, 0)
 
 
 def pictures(path):
@@ -113,3 +111,10 @@ def test_a_missing_camera_is_reported_and_awaited():
 )
 def test_a_password_is_never_shown(url):
     assert "ter2" not in without_secrets(url) and without_secrets(url).startswith(url[:7])
+    for misplaced in (
+        lambda: open_recording(Path(url)),
+        lambda: make_plan("teleop", {"image_topic": url}),
+    ):
+        with pytest.raises(InputError, match=url[:7]) as refusal:
+            misplaced()
+        assert "ter2" not in str(refusal.value)
