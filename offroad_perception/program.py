@@ -28,6 +28,8 @@ def run_plainly(name: str, work: Callable[[], int | None]) -> int:
         problem = one_line(error)
     except ModuleNotFoundError as error:
         problem = _install_advice(str(error.name).partition(".")[0])
+    except ImportError as error:  # as when it was built against another NumPy
+        problem = f"a package cannot load ({one_line(error):.200}): run offroad-perception doctor"
     print(f"{name}: error: {problem}", file=sys.stderr)
     return BAD_INPUT
 

@@ -4,10 +4,13 @@ import importlib
 import logging
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from offroad_perception.errors import InputError, one_line
 from offroad_perception.program import run_plainly
+from offroad_perception.ros.shared_memory import make_room
 from offroad_perception.ros.tuning import dds_profile, tune_process
 
 
@@ -25,14 +28,14 @@ def _spin(name: str) -> None:
 
     module = importlib.import_module(f"offroad_perception.ros.{name}")
     logging.getLogger("offroad_perception").handlers = [_RosLog(name)]
+    make_room(name)
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise InputError(one_line(error)) from None
     stopping = []
     try:
-        with dds_profile(name):
-            node = getattr(module, f"{name.title()}Node")()
+        node = _create(name, getattr(module, f"{name.title()}Node"))
         # From here a signal only sets a flag: an exception in the middle of rclpy is not clean.
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, lambda *_: stopping.append(True))
@@ -50,6 +53,16 @@ def _spin(name: str) -> None:
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, signal.SIG_IGN)
         rclpy.shutdown()
+
+
+def _create(name: str, kind: Callable[[], Any]) -> Any:
+    from rclpy.exceptions import NameValidationException
+
+    try:
+        with dds_profile(name):
+            return kind()
+    except NameValidationException as error:  # a topic that the user named
+        raise InputError(one_line(error).removesuffix(" ^")) from None
 
 
 class _RosLog(logging.Handler):

@@ -13,6 +13,7 @@ from rclpy.qos import QoSProfile
 from offroad_perception.errors import InputError
 from offroad_perception.launching.nodes import NODE_SETTINGS
 from offroad_perception.ros.parameters import Parameters
+from offroad_perception.ros.shared_memory import shortage
 
 # Newest wins. Reliable, because a reliable publisher serves subscribers of either kind.
 NEWEST = QoSProfile(depth=1)
@@ -69,6 +70,8 @@ class PerceptionNode(Node):
                 self.get_logger().warning(problem)
 
     def _report(self) -> None:
+        if problem := shortage(self.get_name()):
+            self.complain(problem)
         now = time.monotonic()
         elapsed_s, self._reported_at = now - self._reported_at, now
         counts, self.counts = self.counts, Counter(dict.fromkeys(self.counts, 0))

@@ -4,17 +4,15 @@ import contextlib
 import ctypes
 import ipaddress
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 
 from offroad_perception.errors import InputError
 from offroad_perception.files import shipped
+from offroad_perception.ros.shared_memory import MB, segment_bytes
 
-MB = 1 << 20
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 OTHER_CHOICES = ("FASTDDS_BUILTIN_TRANSPORTS", "ROS_DISCOVERY_SERVER")
-IMAGE_PUBLISHERS = ("camera", "overlay", "receiver")
 PEER_VARIABLE = "OFFROAD_LINK_PEER"
 # The last two of the 32 participant ids that LOCALHOST discovery tries: its own, and its peer's.
 LINK_ENDS = {"transport": (30, 31), "receiver": (31, 30)}
@@ -54,7 +52,7 @@ def dds_profile(node: str) -> Iterator[None]:
         shipped("config", "fastdds.xml")
         .read_text()
         .format(
-            segment_bytes=_segment_bytes(node),
+            segment_bytes=segment_bytes(node),
             udp="" if has_udp else "<transport_id>udp</transport_id>",
             discovery=_discovery(node),
         )
@@ -99,10 +97,3 @@ def _link_discovery(node: str) -> str:
     port = 7410 + 250 * int(os.environ.get("ROS_DOMAIN_ID") or 0) + 2 * peer_id  # RTPS 9.6.1.1
     template = shipped("config", "fastdds_link.xml").read_text()
     return template.format(own_id=own_id, peer=peer, peer_port=port)
-
-
-def _segment_bytes(node: str) -> int:
-    """Room for a 4K frame where there is plenty, and for 1080p in a container's 64 MB."""
-    if node not in IMAGE_PUBLISHERS:
-        return 3 * MB
-    return 32 * MB if shutil.disk_usage("/dev/shm").total >= 256 * MB else 10 * MB
