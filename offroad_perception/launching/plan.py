@@ -21,6 +21,8 @@ from offroad_perception.sources.settings import (
 from offroad_perception.terrain.settings import MountSettings
 
 RESTART_DELAY_S = 0.5
+# Before each node's command: even if the launcher is killed, no node lives on.
+FOLLOW_LAUNCHER = ("setpriv", "--pdeathsig", "TERM")
 ROBOT = ("camera", "segmentation", "overlay", "transport", "costmap")
 STATION = ("receiver", "console")
 

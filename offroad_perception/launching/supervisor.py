@@ -1,9 +1,7 @@
 """Starts and stops a plan's nodes where `ros2 launch` is not installed."""
 
-import ctypes
 import json
 import logging
-import os
 import shutil
 import signal
 import subprocess
@@ -11,13 +9,12 @@ import sys
 import time
 
 from offroad_perception.errors import InputError
-from offroad_perception.launching.plan import RESTART_DELAY_S, NodeStart, Plan
+from offroad_perception.launching.plan import FOLLOW_LAUNCHER, RESTART_DELAY_S, NodeStart, Plan
 from offroad_perception.program import BAD_INPUT
 
 log = logging.getLogger(__name__)
 
 STOP_TIMEOUT_S = 5.0
-_PR_SET_PDEATHSIG = 1
 
 
 def supervise(plan: Plan) -> int:
@@ -52,24 +49,16 @@ def supervise(plan: Plan) -> int:
 
 def _ros_arguments(node: NodeStart, plan: Plan) -> list[str]:
     arguments = ["--ros-args", "-r", f"__ns:={plan.namespace}"]
-    for name, value in node.parameters.items():
-        arguments += [
-            "-p",
-            f"{name}:={json.dumps(value, ensure_ascii=False)}",
-        ]  # quoted: text stays text
+    for name, value in node.parameters.items():  # quoted, so that text stays text
+        arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     for topic, target in node.remappings.items():
         arguments += ["-r", f"{topic}:={target}"]
     return arguments
 
 
 def _start(command: list[str]) -> subprocess.Popen[bytes]:
-    prctl = ctypes.CDLL(None).prctl
-
-    def follow_parent() -> None:
-        os.setpgid(0, 0)  # Ctrl-C reaches us alone, and we pass it on once
-        prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)  # even if we are killed, no node lives on
-
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, preexec_fn=follow_parent)
+    # In a group of its own: Ctrl-C reaches us alone, and we pass it on once.
+    return subprocess.Popen([*FOLLOW_LAUNCHER, *command], stdin=subprocess.DEVNULL, process_group=0)
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:

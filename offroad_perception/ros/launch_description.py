@@ -3,11 +3,18 @@
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
-from offroad_perception.launching.plan import LAUNCHES, RESTART_DELAY_S, arguments_of, make_plan
+from offroad_perception.launching.plan import (
+    FOLLOW_LAUNCHER,
+    LAUNCHES,
+    RESTART_DELAY_S,
+    arguments_of,
+    make_plan,
+)
 from offroad_perception.program import BAD_INPUT
 
 
@@ -40,6 +47,11 @@ def _nodes(context: LaunchContext, launch: str) -> list[Node]:
                 }
             ],
             remappings=list(node.remappings.items()),
+            prefix=[
+                " ".join(FOLLOW_LAUNCHER),
+                " ",
+                LaunchConfiguration("launch-prefix", default=""),
+            ],
             output="screen",
             respawn=True,
             respawn_delay=RESTART_DELAY_S,

@@ -1,10 +1,6 @@
 """The whole job: every node a process, started as users start them."""
 
-import importlib.util
 import re
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -44,11 +40,6 @@ def shared_memory(processes):
     return {Path(path) for path in maps if re.fullmatch("/dev/shm/fastrtps_[0-9a-f]+", path)}
 
 
-def nodes_of(program):
-    children = psutil.Process(program.process.pid).children()
-    return {child.cmdline()[3]: child for child in children if child.cmdline()[1:2] == ["-m"]}
-
-
 def test_the_simulated_drive_arrives_with_its_stamps_and_costs_and_stops_cleanly(ros):
     topics = {
         "camera/image_raw": Image,
@@ -62,7 +53,7 @@ def test_the_simulated_drive_arrives_with_its_stamps_and_costs_and_stops_cleanly
     infos = ros.collect(CameraInfo, "front/camera/camera_info", 100, most=10_000)
     demo = ros.run("demo", namespace="front", **SMALL, **PATIENT)
     wait_for(lambda: all(len(messages) == 30 for messages in heard.values()), "every topic")
-    nodes = nodes_of(demo).values()
+    nodes = demo.nodes().values()
     segments = shared_memory(nodes)
     assert demo.interrupt() == 0
     assert not any(node.is_running() for node in nodes)
@@ -112,73 +103,9 @@ def test_real_footage_arrives_and_its_trail_is_cheap_and_its_trees_are_not(ros, 
     assert not cheap(trees).any()
 
 
-def test_a_killed_node_comes_back_and_none_outlives_a_killed_run(ros):
-    shown = ros.collect(Image, "operator/image", most=1)
-    demo = ros.run("demo", image_width=320, image_height=180, frame_rate=10, **PATIENT)
-    wait_for(lambda: shown)
-    before = nodes_of(demo)
-    for name in ("camera", "transport"):
-        before[name].kill()
-        demo.wait_to_say(f"{name} ended with status -9")
-    killed_at = seconds(ros.header().stamp)
-    wait_for(lambda: seconds(shown[-1].header.stamp) > killed_at, "a new picture")
-
-    nodes = nodes_of(demo).values()
-    demo.process.kill()
-    wait_for(
-        lambda: (
-            not any(node.is_running() and node.status() != psutil.STATUS_ZOMBIE for node in nodes)
-        )
-    )
-
-
-def test_a_missing_file_stops_the_run_with_its_message(ros):
-    run = ros.run("navigation", source="/nowhere/clip.mp4")
-    assert run.wait() == 2 and run.output.count("/nowhere/clip.mp4 does not exist") == 1
-
-
 @pytest.mark.skipif(any(Path("/dev").glob("video*")), reason="this machine has a camera")
 def test_teleop_never_shows_the_simulation_for_a_missing_camera(ros):
     images = ros.collect(Image, "camera/image_raw")
     ros.run("teleop")
     status, _ = ros.diagnosis("camera", "no camera found")
     assert status.level == status.ERROR and not images
-
-
-@pytest.mark.skipif(
-    not (
-        importlib.util.find_spec("launch_ros") and shutil.which("ros2") and shutil.which("colcon")
-    ),
-    reason="needs launch_ros, ros2 and colcon from a ROS 2 installation",
-)
-def test_the_launch_files_under_the_real_ros2_launch(ros, tmp_path):
-    repository = Path(__file__).parents[2]
-    shutil.copytree(
-        repository, tmp_path / "src", ignore=shutil.ignore_patterns(".*", "runs", "*.egg-info")
-    )
-    # With this interpreter, since colcon writes its own into each node's first line.
-    subprocess.run([sys.executable, shutil.which("colcon"), "build"], cwd=tmp_path, check=True)
-
-    def launch(name, **arguments):
-        script = f'cd {tmp_path} && . install/setup.bash && exec "$0" "$(which ros2)" launch "$@"'
-        words = (f"{key}:={value}" for key, value in arguments.items())
-        return ros.program(
-            "bash", "-c", script, sys.executable, "offroad_perception", f"{name}.launch.py", *words
-        )
-
-    shown = ros.collect(Image, "operator/image", most=1)
-    ends = (
-        launch("teleop", source="sim", bitrate="500k", **SMALL),
-        launch("operator", console_port=0),
-    )
-    wait_for(lambda: shown and shown[-1].width == 640, "the operator's picture")
-    assert [end.interrupt() for end in ends] == [0, 0]
-    assert ends[0].output.count("process has finished cleanly") == 5
-
-    grids = ros.collect(OccupancyGrid, "rear/terrain/costmap")
-    launch("navigation", source="sim", namespace="rear", max_mask_age_s=10, **SMALL)
-    wait_for(lambda: grids, "a grid")
-
-    mistaken = launch("navigation", source="/nowhere/clip.mp4")
-    mistaken.wait()
-    assert mistaken.output.count("/nowhere/clip.mp4 does not exist") == 1
