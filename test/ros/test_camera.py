@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 import yaml
+from bags import info, raw, write_bag
 from harness import wait_for
 from scenes import SIZE, difference, scene, write_video
 from sensor_msgs.msg import CameraInfo, Image
@@ -51,6 +52,16 @@ def test_a_calibration_of_another_shape_is_refused_while_video_carries_on(ros, c
     assert not infos[-1].k.any()
 
 
+def test_a_bag_plays_with_its_calibration(ros, tmp_path):
+    bag = write_bag(tmp_path / "bag", {"/front/image_raw": raw, "/front/camera_info": info})
+    images = ros.collect(Image, "camera/image_raw")
+    infos = ros.collect(CameraInfo, "camera/camera_info")
+    ros.start("camera", source=bag)
+    wait_for(lambda: len(images) > 3 and infos)
+    assert min(difference(to_picture(images[-1]), scene(n)[0]) for n in range(3)) == 0
+    assert infos[-1].k[0] == 200
+
+
 def test_a_stream_is_awaited_and_reconnected_and_its_password_is_not_shown(ros, tmp_path):
     handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
@@ -77,6 +88,7 @@ def test_a_stream_is_awaited_and_reconnected_and_its_password_is_not_shown(ros, 
         ("segmentation", {"model": "/nowhere"}, "model folder /nowhere does not exist"),
         ("overlay", {"style": "sfot"}, "did you mean 'soft'"),
         ("transport", {"bitrate": "lots"}, "bitrate must be bits a second"),
+        ("costmap", {"depth_topic": "front depth"}, "Invalid topic name"),
     ],
 )
 def test_a_mistake_in_the_set_up_is_one_line(ros, node, parameters, message):

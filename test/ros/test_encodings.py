@@ -1,6 +1,9 @@
+import itertools
+
 import cv2
 import numpy as np
 import pytest
+from harness import wait_for
 from hypothesis import given
 from hypothesis import strategies as st
 from sensor_msgs.msg import CompressedImage, Image
@@ -80,6 +83,20 @@ def test_mono_is_grey():
 def test_compressed_images(label, suffix, pixels):
     message = CompressedImage(format=label, data=cv2.imencode(suffix, pixels)[1].tobytes())
     assert is_our_colour(to_picture(message))
+
+
+def test_the_overlay_takes_them_all_in_turn_from_one_topic(ros):
+    frames = {name: image(name, pixels, padding=5) for name, pixels in PIXELS.items()}
+    for order in "<>":
+        wide = (PIXELS["rgb8"].astype(int) * 256 + 3).astype(f"{order}u2")
+        frames[f"{order}rgb16"] = image("rgb16", wide, is_bigendian=int(order == ">"))
+    for name, frame in frames.items():
+        frame.header.frame_id = name
+    ros.start("overlay")
+    shown, turns = ros.collect(Image, "overlay/image"), itertools.cycle(frames.values())
+    ros.repeat(Image, "camera/image_raw", turns.__next__, period_s=0.02)
+    wait_for(lambda: {each.header.frame_id for each in list(shown)} == frames.keys())
+    assert all(is_our_colour(to_picture(each)) for each in list(shown))
 
 
 @given(

@@ -1,4 +1,5 @@
 import itertools
+import signal
 
 import cv2
 import numpy as np
@@ -46,6 +47,26 @@ def test_carries_on_through_changes_of_size_and_reports_silence_by_topic(ros):
     wait_for(lambda: len({mask.header.frame_id for mask in masks}) == 3)
     camera.cancel()
     ros.diagnosis("segmentation", "nothing arrives on /camera/image_raw")
+
+
+def test_a_model_that_falls_behind_skips_to_the_newest_frame(ros):
+    node = ros.start("segmentation", mask_rate=1000)
+    masks = ros.collect(Image, "segmentation/mask")
+    camera = ros.node.create_publisher(Image, "camera/image_raw", 30)
+
+    def send(name):
+        camera.publish(image_message(scene(0)[0][:36, :64], ros.header(name)))
+
+    def segmented():
+        return [mask.header.frame_id for mask in list(masks)]
+
+    wait_for(lambda: send("before") or masks)
+    node.process.send_signal(signal.SIGSTOP)
+    for _ in range(30):
+        send("queued")
+    node.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: send("after") or "after" in segmented())
+    assert segmented().count("queued") < 10
 
 
 def test_parameters_are_described_with_their_ranges(ros):

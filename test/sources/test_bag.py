@@ -1,64 +1,13 @@
-import cv2
 import numpy as np
 import pytest
+from bags import compressed, info, raw, write_bag
 from harness import command
-from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import Stores, get_typestore
-from scenes import scene
+from rosbags.rosbag2 import StoragePlugin
+from scenes import read_video, scene
 
 from offroad_perception.errors import InputError
 from offroad_perception.sources.opening import calibration_of, open_recording, open_source
 from offroad_perception.sources.settings import CameraSettings, RecordingSettings
-
-STORE = get_typestore(Stores.ROS2_JAZZY)
-
-
-def message(kind, **fields):
-    header = STORE.types["std_msgs/msg/Header"](
-        STORE.types["builtin_interfaces/msg/Time"](0, 0), ""
-    )
-    return STORE.types[f"sensor_msgs/msg/{kind}"](header=header, **fields)
-
-
-def raw(picture):
-    rgb = picture[..., ::-1].ravel()
-    return message(
-        "Image", height=180, width=320, encoding="rgb8", is_bigendian=0, step=960, data=rgb
-    )
-
-
-def compressed(picture):
-    return message("CompressedImage", format="png", data=cv2.imencode(".png", picture)[1].ravel())
-
-
-def info(picture):
-    return message(
-        "CameraInfo",
-        height=180,
-        width=320,
-        distortion_model="plumb_bob",
-        d=np.zeros(5),
-        k=np.array([200.0, 0, 160, 0, 200, 90, 0, 0, 1]),
-        r=np.zeros(9),
-        p=np.zeros(12),
-        binning_x=0,
-        binning_y=0,
-        roi=STORE.types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False),
-    )
-
-
-def write_bag(path, topics, storage=StoragePlugin.MCAP):
-    with Writer(path, version=9, storage_plugin=storage) as writer:
-        for topic, make in topics.items():
-            kind = make(scene(0)[0]).__msgtype__
-            connection = writer.add_connection(topic, kind, typestore=STORE)
-            for number in range(3):
-                writer.write(
-                    connection,
-                    10**18 + number * 10**8,
-                    STORE.serialize_cdr(make(scene(number)[0]), kind),
-                )
-    return path
 
 
 @pytest.mark.parametrize("make", [raw, compressed])
@@ -95,6 +44,12 @@ def test_of_two_cameras_one_must_be_chosen_and_it_brings_its_calibration(tmp_pat
         == 0
     )
     assert len(list((tmp_path / "masks").iterdir())) == 3
+
+
+def test_process_takes_a_bag(tmp_path):
+    bag = write_bag(tmp_path / "bag", {"/image_raw": raw}, StoragePlugin.SQLITE3)
+    command("process", bag, "-o", tmp_path / "a.mkv", "--codec", "ffv1", "--style", "camera")
+    assert np.array_equal(read_video(tmp_path / "a.mkv"), [scene(n)[0] for n in range(3)])
 
 
 def test_a_damaged_bag_is_named(tmp_path):
