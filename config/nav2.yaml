@@ -24,6 +24,7 @@ local_costmap:
         map_topic: /terrain/nav2_costmap
       obstacle_layer:
         plugin: nav2_costmap_2d::ObstacleLayer
+        combination_method: 2  # or what a lidar has cleared is free once the grid rolls on
         observation_sources: watchdog lidar
         watchdog:
           topic: /terrain/hazards
@@ -66,6 +67,7 @@ global_costmap:
         map_topic: /terrain/nav2_costmap
       obstacle_layer:
         plugin: nav2_costmap_2d::ObstacleLayer
+        combination_method: 2
         observation_sources: watchdog lidar
         watchdog:
           topic: /terrain/hazards

@@ -11,8 +11,10 @@ from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from nav_msgs.msg import OccupancyGrid
 from rclpy.action import ActionClient
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 from terrain.robot import Robot, to_grid
-from terrain.stage import GRASS, LETHAL, MOUNT, TRAIL, Box, costs_in, ground, posed, rock
+from terrain.stage import GRASS, LETHAL, MOUNT, TRAIL, UNKNOWN, Box, costs_in, ground, posed, rock
 
 from offroad_perception.files import shipped
 from offroad_perception.ros.messages import camera_info_message, image_message
@@ -32,14 +34,14 @@ INSTALLED = pytest.importorskip("ament_index_python").get_packages_with_prefixes
 if missing := {*PACKAGES.values(), *PLUGINS} - INSTALLED.keys():
     pytest.skip(f"Nav2's {min(missing)} is not installed", allow_module_level=True)
 
+TURNED_DEG = 25  # odom within map, so that the global costmap's cells are not the grid's
 TRAIL_SCENE = [ground("grass"), Box("smooth_trail", (-50, 50), (-1.5, 1.5))]
 
 
-def start_robot(ros, scene, kind=Robot):
+def start_robot(ros, scene, kind=Robot, turned=TURNED_DEG):
     ros.start("costmap")
     robot = kind(ros, scene, "tf", "odom", "camera/image_raw")
-    # Turned, so that the global costmap's cells do not line up with the grid's.
-    robot.fix(("base_link", "camera_optical_frame", MOUNT), ("map", "odom", posed(yaw=25)))
+    robot.fix(("base_link", "camera_optical_frame", MOUNT), ("map", "odom", posed(yaw=turned)))
     robot.wait_for_clouds()
     return robot
 
@@ -72,7 +74,7 @@ def plan(ros, x, y):
     wait_for(future.done, "a plan")
     path = future.result().result.path
     points = np.array([(each.pose.position.x, each.pose.position.y) for each in path.poses])
-    return path, points @ posed(yaw=25)[:2, :2]
+    return path, points @ posed(yaw=TURNED_DEG)[:2, :2]
 
 
 def obey(ros, robot):
@@ -82,12 +84,10 @@ def obey(ros, robot):
     ros.node.create_subscription(Twist, "cmd_vel", drive, 10)
 
 
-def test_costs_arrive_graded_and_in_place_while_moving_and_a_lidar_frees_nothing(ros):
+def test_costs_arrive_graded_and_in_place_while_moving(ros):
     robot = start_robot(ros, [*TRAIL_SCENE, rock(10, 2.5), Box("water", (11, 12), (-3, -2))])
     start_nav2(ros, "controller_server")
     local = ros.collect(OccupancyGrid, "local_costmap/costmap", KEPT)
-    angles = np.radians(np.arange(0, 360, 0.5))
-    returns = np.column_stack([7 * np.cos(angles), 7 * np.sin(angles), np.full(720, 0.5)])
     robot.speed = 1.0
     wait_for(lambda: robot.pose[0, 3] > 5.5)
     grid = to_grid(local[-1])
@@ -97,14 +97,29 @@ def test_costs_arrive_graded_and_in_place_while_moving_and_a_lidar_frees_nothing
     assert costs_in(grid, (10.15, 10.25), (2.4, 2.6)) == {LETHAL}
     assert costs_in(grid, (11.2, 11.8), (-2.8, -2.2)) == {LETHAL}
 
-    def scan():
-        header = ros.header("base_link")
-        header.stamp = robot.clouds[-1].header.stamp
-        return cloud_message(returns, header)
 
-    ros.repeat(type(scan()), "lidar/points", scan, period_s=0.2)
-    wait_for(lambda: LETHAL in costs_in(to_grid(local[-1]), (-2.5, 0.5)), "the lidar's marks")
-    assert min(costs_in(to_grid(local[-1]), (1.5, 3), (3.5, 4.5))) > GRASS
+def test_a_lidar_frees_no_unseen_ground_in_the_grid_or_where_it_has_been(ros):
+    robot = start_robot(ros, [ground("grass")], turned=0)
+    start_nav2(ros, "controller_server", "planner_server")
+    angles = np.radians(np.arange(0, 360, 0.5))
+    returns = np.column_stack([7 * np.cos(angles), 7 * np.sin(angles), np.full(720, 0.5)])
+
+    def scan():
+        return cloud_message(returns, Header(stamp=robot.stamp, frame_id="base_link"))
+
+    def known(costmaps):
+        costs = to_grid(costmaps[-1]).costs
+        return costs[costs != UNKNOWN]
+
+    ros.repeat(PointCloud2, "lidar/points", scan, period_s=0.2)
+    for name in ("local", "global"):
+        costmaps = ros.collect(OccupancyGrid, f"{name}_costmap/costmap", KEPT, most=1)
+        wait_for(lambda c=costmaps: c and LETHAL in known(c), "the lidar's marks")
+        assert min(costs_in(to_grid(costmaps[-1]), (-5, 0), (-3, 3))) > GRASS
+
+    robot.speed = 3.0
+    wait_for(lambda: to_grid(costmaps[-1]).window.origin[0] > -8, "the grid to roll on")
+    assert known(costmaps).min() >= GRASS - 1
 
 
 def test_the_planner_prefers_the_trail_to_the_grass_and_avoids_the_puddle(ros):

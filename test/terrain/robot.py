@@ -47,7 +47,7 @@ class Robot:
         self.speed = self.turn_rate = self.late_s = 0.0
         self.info = camera_info_message(LENS, (LENS.width, LENS.height), Header())
         self._rng, self._publishers = np.random.default_rng(0), {}
-        self._moved_at = time.monotonic()
+        self._moved_at, self.stamp = time.monotonic(), Time().to_msg()
         self.grids = ros.collect(OccupancyGrid, "terrain/costmap", KEPT, most=20)
         self.clouds = ros.collect(PointCloud2, "terrain/hazards", most=20)
         if self.sends & {"tf", "tf_static"}:
@@ -81,6 +81,7 @@ class Robot:
             step = posed(self.speed * passed_s, yaw=math.degrees(self.turn_rate * passed_s))
             self.pose = self.pose @ step
         pose, stamp = self.pose, Time(nanoseconds=self.now_ns() - int(self.late_s * 1e9)).to_msg()
+        self.stamp = stamp
         odometry = Odometry(header=Header(stamp=stamp, frame_id="odom"), child_frame_id="base_link")
         set_pose(odometry.pose.pose, pose)
         odometry.twist.twist.linear.x, odometry.twist.twist.angular.z = self.speed, self.turn_rate
