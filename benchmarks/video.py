@@ -32,7 +32,7 @@ FRAMES = 90
 
 
 def stock(clip: Clip, bitrate: int) -> Encode:
-    """x264 veryfast, zerolatency, untouched but for the same rate limit and buffer as ours."""
+    """x264 veryfast, zerolatency, untouched but for a rate limit, with a buffer at least ours."""
     context = av.CodecContext.create("libx264", "w")
     context.width, context.height, context.pix_fmt = *clip.size, "yuv420p"
     context.framerate = Fraction(clip.frame_rate).limit_denominator(1001)
@@ -125,6 +125,26 @@ def savings(segmenter: Segmenter, codecs: list[str]) -> None:
     print_table(["Times fewer bits than", "At equal", *CLIPS, "Geometric mean"], rows)
 
 
+def rates(segmenter: Segmenter, codecs: list[str]) -> None:
+    """The second, after the first, that strays furthest from the rate given."""
+    rows = []
+    for name in CLIPS:
+        clip = open_clip(name, segmenter, OverlaySettings())
+        for codec in ("h264", *codecs):
+            rows.append([name, codec, *(worst_second(clip, codec, rate) for rate in BITRATES)])
+    print_table(
+        ["Percent over the rate", "Codec", *(f"{rate // 1000}k" for rate in BITRATES)], rows
+    )
+
+
+def worst_second(clip: Clip, codec: str, bitrate: int) -> float:
+    encoded = map(live_encoder(clip, codec, bitrate), clip.styles["soft"], clip.times_s)
+    second = round(clip.frame_rate)
+    bits = [8 * len(frame.data) for frame in encoded][second:]
+    windows = np.convolve(bits, np.ones(second), "valid") * clip.frame_rate / second
+    return float(max(100 * windows / bitrate - 100, key=abs))
+
+
 def speeds(segmenter: Segmenter, codecs: list[str]) -> None:
     rows = [speeds_at(size, segmenter, ["h264", *codecs]) for size in ((1280, 720), (1920, 1080))]
     print_table(["ms a frame", "composing", "h264", *codecs], rows)
@@ -149,12 +169,12 @@ def speeds_at(size: tuple[int, int], segmenter: Segmenter, codecs: list[str]) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["savings", "speeds"])
+    measures = {each.__name__: each for each in (savings, rates, speeds)}
+    parser.add_argument("what", choices=measures)
     parser.add_argument("--codecs", nargs="*", default=["h265", "av1"], help="Besides h264.")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    measure = savings if arguments.what == "savings" else speeds
-    measure(Segmenter(PacedSettings(device="cpu")), arguments.codecs)
+    measures[arguments.what](Segmenter(PacedSettings(device="cpu")), arguments.codecs)
 
 
 if __name__ == "__main__":

@@ -53,10 +53,15 @@ def test_ffmpeg_plays_the_stream_from_a_requested_keyframe(codec, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("codec", "frame_rate"), [*((codec, 30) for codec in LIVE_CODECS), ("h264", 12)]
+    ("codec", "clip", "frame_rate"),
+    [
+        *((codec, "atv_chase_b", 30) for codec in LIVE_CODECS),
+        ("h264", "atv_chase_b", 12),
+        ("h264", "forest_road_10hz", 10),
+    ],
 )
-def test_the_rate_holds_in_every_second_and_follows_changes(data, codec, frame_rate):
-    pictures = read_video(data / "video" / "atv_chase_b.mp4")
+def test_the_rate_holds_in_every_second_and_follows_changes(data, codec, clip, frame_rate):
+    pictures = read_video(data / "video" / f"{clip}.mp4")
     footage = enumerate(itertools.cycle(pictures + pictures[::-1]))
     sender = encoder(codec, keyframe_interval_s=60)  # which expects 30 frames a second
     for bitrate in (400_000, 650_000, 250_000):
