@@ -22,6 +22,7 @@ SURELY_OVERHANG, MAYBE_OVERHANG = 0.4, 1.2
 LOWEST_OVERHANG_M = 0.15
 DOUBTFUL = 90  # the most confidence, of 255, for a foot that may be an overhang
 _BESIDE = np.outer([1, -1], [1, 2, 4, 6, 8, 11, 15, 21, 30]).ravel()  # bearings
+_AROUND = np.array([[0, 0, 0, 1, -1], [0, 1, -1, 0, 0]])  # a cell itself first, in rows and columns
 
 
 @dataclass(frozen=True)
@@ -108,11 +109,22 @@ def _mark_feet(
     steps = np.arange(1, max(round(FOOT_M / fan.step_m), 2))
     feet = np.minimum(starts + steps, ends - 1)
     cells, inside = fan.window.cells(fan.points(bearings, feet))
-    cells, counts = cells[inside], inside.sum(axis=1)
+    cells, counts = _into_view(cells[inside], sighting.confidence > 0), inside.sum(axis=1)
     sighting.labels.put(cells, labels[bearings, feet][inside])
     for values, of_run in (sighting.confidence, sure), (sighting.urgent, urgent):
         values.put(cells, 0)
         np.maximum.at(values.ravel(), cells, np.repeat(of_run, counts))
+
+
+def _into_view(cells: Array, in_view: Array) -> Array:
+    """A cell whose middle is out of view could never be seen clear, so a neighbour stands in."""
+    edge = np.flatnonzero(~in_view.take(cells))
+    rows, columns = np.divmod(cells[edge, None], in_view.shape[1])
+    around = np.ravel_multi_index(
+        (rows + _AROUND[0], columns + _AROUND[1]), in_view.shape, mode="clip"
+    )
+    cells[edge] = around[np.arange(len(edge)), in_view.take(around).argmax(axis=1)]
+    return cells
 
 
 def _lean(fan: Fan, runs: _Runs, stands: Array) -> Array:

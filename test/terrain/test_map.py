@@ -122,6 +122,14 @@ def test_a_walker_leaves_no_trail():
         assert np.abs(grid.hazards()[:, 1] - y).max() < 1.1
 
 
+def test_nor_does_one_who_walks_along_the_edge_of_the_view():
+    mapping, vehicle = Mapping(), posed(yaw=-20)
+    for x in np.arange(7, 3, -0.15):
+        mapping.see([ground(), rock(x, 0.48 * x + 0.2, "person", height=1.8, side=0.4)], vehicle)
+        assert len(mapping.grid.hazards())
+    assert not len(mapping.see(OPEN, vehicle, frames=10).hazards())
+
+
 def test_a_rock_stays_under_the_bonnet_and_goes_with_the_grid():
     mapping, scene = Mapping(), [ground(), rock(4, height=0.3)]
     for x in np.arange(0, 4.2, 0.3):
