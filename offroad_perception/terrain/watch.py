@@ -13,6 +13,7 @@ from offroad_perception.terrain.pose import Pose
 TIME_JUMP_S = 5.0
 POSE_JUMP_M, FASTEST_MPS, HARDEST_BRAKING_MPS2 = 1.0, 20.0, 10.0
 TURN_JUMP, FASTEST_TURN_PER_S = math.radians(15), math.radians(180)
+OUTAGE_S = 1.0  # a longer one excuses no greater jump, or restarted odometry would pass
 MOVED_M, TURNED = 0.2, math.radians(3)
 
 
@@ -34,8 +35,11 @@ class JumpWatch:
         if velocity is None:
             surprise_m = np.linalg.norm(step) - FASTEST_MPS * passed_s
         else:
-            surprise_m = np.linalg.norm(step - velocity * passed_s)
-        if surprise_m > POSE_JUMP_M + HARDEST_BRAKING_MPS2 * passed_s**2 / 2:
+            # In an outage it may have stopped anywhere on its way.
+            moving_s = step @ velocity / max(float(velocity @ velocity), 1e-9)
+            moving_s = np.clip(moving_s, min(passed_s, OUTAGE_S), passed_s)
+            surprise_m = np.linalg.norm(step - velocity * moving_s)
+        if surprise_m > POSE_JUMP_M + HARDEST_BRAKING_MPS2 * min(passed_s, OUTAGE_S) ** 2 / 2:
             return f"the pose jumped by {np.linalg.norm(step):.1f} m"
         if (
             turn := _turn(before.vehicle, view.vehicle)

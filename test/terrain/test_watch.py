@@ -30,13 +30,18 @@ def at(time_s, confidence=VIEW.confidence, **place):
         (at(1.25, x=3.75), 1.25, ""),
         (at(1.25, x=3.4, yaw=20), 1.25, ""),
         (at(61, x=3.4), 61, ""),
+        (at(11, x=25), 11, ""),
         (at(1.25, x=3.75), 61, ""),
         (at(0.2, x=3.75), 1.25, "time jumped by -0.9 s"),
         (at(61.125, x=3.75), 1.25, "time jumped by +60.0 s"),
         (at(1.25, x=3.375, y=1.5), 1.25, "the pose jumped by 1.5 m"),
         (at(1.25, x=3.75, yaw=60), 1.25, "the pose jumped by 60 degrees"),
+        (at(6, x=-5), 6, "the pose jumped by 8.4 m"),
     ],
-    ids=["steady", "hard stop", "outage", "paused clock", "back", "ahead", "sideways", "turned"],
+    ids=[
+        *("steady", "hard stop", "outage", "driving blind", "paused clock"),
+        *("back", "ahead", "sideways", "turned", "odometry restarted"),
+    ],
 )
 def test_jumps_are_told_from_driving_and_pauses(view, steady_s, said):
     watch = JumpWatch()
