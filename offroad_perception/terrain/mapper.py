@@ -78,7 +78,7 @@ class TerrainMap:
             off_plane = relief.off_plane(mask.shape)
             surface = project(fan, mask, confidence, costs, self._surface, off_plane)
             relief.place_classes(surface)
-            self._relief.add(relief.sighting(), _LETHAL_COSTS)
+            self._relief.add(relief.sighting(self._relief), _LETHAL_COSTS)
         if (surface.labels == NOTHING).all():
             raise InputError("the camera sees no ground: is it blocked, or its mount wrong?")
         self._surface.add(surface, costs.lethal)

@@ -9,7 +9,7 @@ from offroad_perception.arrays import Array, Mask
 from offroad_perception.segmentation.classes import LETHAL
 from offroad_perception.terrain.costs import Costs
 from offroad_perception.terrain.fan import Fan
-from offroad_perception.terrain.grid import NOTHING, Sighting, among
+from offroad_perception.terrain.grid import NOTHING, Layer, Sighting, among
 from offroad_perception.terrain.points import Points
 from offroad_perception.terrain.settings import CostmapSettings
 
@@ -84,17 +84,23 @@ class Relief:
         surface.confidence.put(self._cells[raised], self._sureness[raised])
         surface.urgent.put(self._cells[raised], True)
 
-    def sighting(self) -> Sighting:
-        """Its labels are costs."""
+    def sighting(self, known: Layer) -> Sighting:
+        """Its labels are costs, as are `known`'s."""
         settings, seen = self._settings, self._low < _EMPTY
         top = self._per_cell(self._kept, np.maximum) - NOISE * self._fan.distance_m
         step = (top - self._base) / settings.max_step_m
         slope = self._slope(seen & (step < 1)) / math.tan(math.radians(settings.max_slope_deg))
         quarters = np.clip(4 * np.maximum(step, slope), 0, 4).astype(np.uint8)
         labels = np.where(seen, COST_BY_QUARTER.take(quarters), np.uint8(NOTHING))
+        # Far off, the lattice steps over cells, in which a walker's tracks would never clear.
+        window = self._fan.window
+        missed = (known.labels[window.within(known.window)].view(np.int8) > 0) & ~seen
+        nearby = cv2.dilate(missed.view(np.uint8), window.square(2 * GAP_SPAN_M)).view(bool)
+        between = self._level_onwards(nearby & (labels == 0))
+        labels.put(between[missed.take(between)], 0)
         labels.put(self._beyond_edges(), LETHAL)
         sure = np.full_like(labels, 255)
-        return Sighting(self._fan.window, labels, sure, labels == LETHAL, self._fan.distance_m)
+        return Sighting(window, labels, sure, labels == LETHAL, self._fan.distance_m)
 
     def _per_cell(self, chosen: Array, pick: np.ufunc) -> Array:
         heights = np.full(self._fan.window.shape, _EMPTY if pick is np.minimum else -_EMPTY)
@@ -128,6 +134,18 @@ class Relief:
         along_x, along_y = (xz * yy - yz * xy) / spread, (yz * xx - xz * xy) / spread
         return cv2.magnitude(along_x + plane_x, along_y + plane_y) * fitted
 
+    def _level_onwards(self, level: Array) -> Array:
+        """The cells from each point in a `level` cell to the next ones, if those are as high."""
+        points, columns = self._points, self._valid.shape[1]
+        apart = np.diff(points.range_m, axis=0) > self._fan.window.resolution_m / 2
+        near = np.flatnonzero(self._kept[:-1] & apart & level.take(self._cells[:-1]))
+        # To the three points above each, which also covers the gaps between columns.
+        sideways = np.clip(near % columns + [[-1], [0], [1]], 0, columns - 1) - near % columns
+        near, far = np.tile(near, 3), (near + sideways + columns).ravel()
+        rise_m = points.height_m.take(far) - points.height_m.take(near)
+        even = self._valid.take(far) & (np.abs(rise_m) < NOISE * points.range_m.take(near))
+        return self._cells_from(near[even], far[even], np.linspace(0, 1, 10)[1:-1, None])
+
     def _beyond_edges(self) -> Array:
         """The cells where the ground falls out of sight: a ditch's floor is never in view."""
         points, columns = self._points, self._valid.shape[1]
@@ -149,8 +167,15 @@ class Relief:
             # Or it is only the top of something, with level ground behind it.
             & (self._base.take(self._cells.take(near)) - far_height_m > least_m)
         )
-        start, end = (points.place.reshape(-1, 2)[each[edges]] for each in (near, far))
         count = round(2 * WIDEST_DROP_M / self._fan.window.resolution_m)
         shares = np.minimum(WIDEST_DROP_M / gap_m[edges], 1) * np.linspace(0, 1, count)[:, None]
-        cells, inside = self._fan.window.cells(start + shares[..., None] * (end - start))
+        return self._cells_from(near[edges], far[edges], shares)
+
+    def _cells_from(self, near: Array, far: Array, shares: Array) -> Array:
+        """Those at these shares of the way between pairs of points, given by their flat indices."""
+        x, y = (
+            axis.take(near) + shares.astype(np.float32) * (axis.take(far) - axis.take(near))
+            for axis in cv2.split(self._points.place)
+        )
+        cells, inside = self._fan.window.cells(np.dstack([x, y]))
         return cells[inside]

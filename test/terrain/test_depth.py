@@ -22,13 +22,13 @@ DITCH = [ground(x=(-50, 4)), ground(x=(4, 4.8), top=-0.6), ground(x=(4.8, 50))]
 LOG = [ground(), Box("smooth_trail", (4, 4.3), (-1, 1), (0, 0.28))]
 
 
-def exact(depth):
+def exact(depth, rng=None):
     return depth
 
 
-def stereo(depth):
+def stereo(depth, rng=None):
     """Metres, with noise of 2% at 4 m, and holes in a sixth of it."""
-    rng = np.random.default_rng(0)
+    rng = rng or np.random.default_rng(0)
     holes = cv2.resize(rng.random((45, 80)), depth.shape[::-1]) < 0.25
     depth = np.minimum(depth, 100)
     noisy = depth + 0.005 * depth**2 * rng.standard_normal(depth.shape)
@@ -105,6 +105,27 @@ def test_a_hazard_that_depth_found_clears_only_by_depth():
     assert len(mapping.see([ground()], frames=20).hazards())
     assert len(mapping.see([ground()], frames=20, depth=np.zeros_like).hazards())
     assert not len(mapping.see([ground()], frames=8, depth=exact).hazards())
+
+
+@pytest.mark.parametrize("depth", [exact, stereo])
+@pytest.mark.parametrize("x", [5, 7.7])
+def test_a_walker_leaves_no_trail_where_depth_is_sparse(x, depth):
+    mapping, rng = Mapping(), np.random.default_rng(0)
+    for y in np.arange(-2, 2, 0.4):
+        walker = rock(x, y, "person", height=1.8, side=0.4)
+        assert len(mapping.see([ground(), walker], depth=exact).hazards())
+    for _ in range(30):
+        grid = mapping.see([ground()], depth=lambda true: depth(true, rng))
+    assert not len(grid.hazards())
+
+
+@pytest.mark.parametrize("back_m", [1.5, 3])
+def test_a_ditch_stays_when_the_vehicle_backs_away(back_m):
+    mapping = Mapping()
+    mapping.see(DITCH, depth=exact)
+    grid = mapping.see(DITCH, posed(x=-back_m), frames=30, depth=exact)
+    for y in np.arange(-0.9, 0.9, 0.3):
+        assert LETHAL in costs_in(grid, (3.8, 4.8), (y, y + 0.3))
 
 
 def test_level_depth_does_not_clear_water_nor_do_holes_hide_a_rock():
