@@ -30,11 +30,11 @@ class _Plan:
 
 
 class TorchRuntime:
-    """On the device "cpu" it does the same in float32 and without a graph."""
+    """On the device "cpu" it does the same without a graph, and by default in float32."""
 
-    def __init__(self, model: ModelFolder, device: str = "cuda") -> None:
+    def __init__(self, model: ModelFolder, device: str = "cuda", half: bool = False) -> None:
         self._device, self._on_gpu = device, device != "cpu"
-        self._dtype = torch.float16 if self._on_gpu else torch.float32
+        self._dtype = torch.float16 if half or self._on_gpu else torch.float32
         self._size = model.design.size
         self._scorer = stored_scorer(model).to(device, self._dtype)
         self._scorer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -13,6 +13,7 @@ from offroad_perception.segmentation.cuda import TorchRuntime
 from offroad_perception.segmentation.pace import Pace
 from offroad_perception.segmentation.segmenter import Segmenter, choose_device
 from offroad_perception.segmentation.settings import SegmenterSettings
+from offroad_perception.sources.images import read_picture
 from offroad_perception.training.datasets import open_dataset
 from offroad_perception.training.evaluation import evaluate
 
@@ -47,9 +48,31 @@ def test_the_torch_path_agrees_with_the_cpu_runtime_through_changes_of_size(segm
     large = picture.repeat(4, 0).repeat(4, 1)
     for frame, size in ((picture, (384, 224)), (large, (641, 481)), (large[:, ::-1], (641, 481))):
         ours, reference = segmenter(frame, size), runtime.segment(frame, size)
-        assert (ours.mask == reference.mask).mean() > 0.97  # near-ties round either way
+        same = ours.mask == reference.mask  # near-ties round either way, most of all in bfloat16
+        assert same.mean() > 0.95 and same[reference.confidence > 0.6 * 255].mean() > 0.999
         for part in ("confidence", "concern"):
             assert np.abs(getattr(ours, part).astype(int) - getattr(reference, part)).mean() < 4
+
+
+def test_half_precision_gives_the_masks_of_float32(segmenter, data):
+    half, full = (TorchRuntime(segmenter.model, "cpu", half) for half in (True, False))
+    pictures = map(read_picture, sorted((data / "ycor" / "valid").glob("*/rgb.jpg"))[::72])
+    masks = [[each.segment(one, (384, 224)).mask for each in (half, full)] for one in pictures]
+    assert np.mean([first == second for first, second in masks]) >= 0.995
+
+
+def test_running_out_of_memory_costs_one_frame(segmenter, monkeypatch):
+    runtime, picture = TorchRuntime(segmenter.model, "cpu"), scene(3)[0]
+    expected = runtime.segment(picture, (96, 64)).mask
+
+    def exhausted(*arguments, **options):
+        raise torch.OutOfMemoryError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(torch, "stack", exhausted)
+        with pytest.raises(InputError, match="out of memory"):
+            runtime.segment(picture, (96, 64))
+    assert np.array_equal(runtime.segment(picture, (96, 64)).mask, expected)
 
 
 @pytest.mark.parametrize(("level", "noise"), [(0, 0), (255, 0), (128, 0), (15, 8)])
