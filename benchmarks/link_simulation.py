@@ -35,7 +35,6 @@ class Simulation:
         self.marked: list[tuple[float, Picture]] = []
         self.wishes: list[Wish] = []
         self.keyframes: list[float] = []
-        self.video_bits = 0
         self._truth: dict[Label, int] = {}
         self._events: list[tuple[float, int, Callable[[], None]]] = []
         self._order, self._busy_until_s = itertools.count(), 0.0
@@ -86,7 +85,6 @@ class Simulation:
         if picture is not None and (encoded := self.streamer.send(picture, label, captured_s)):
             decoded = self._witness.decode(encoded, picture.shape[1::-1])
             self._truth[label] = fingerprint(decoded)
-            self.video_bits += 8 * len(encoded.data)
             self.keyframes += [self.now] * encoded.keyframe
 
     def _transmit(self, data: bytes) -> None:

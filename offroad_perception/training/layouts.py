@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from offroad_perception.segmentation.classes import UNLABELLED, ClassSet
+from offroad_perception.sources.images import IMAGE_SUFFIXES
 from offroad_perception.training.labels import LabelCode
 
-IMAGE = r"\.(?:png|jpe?g|bmp|tiff?|webp|ppm|pgm)$"
+IMAGE = f"(?:{'|'.join(map(re.escape, sorted(IMAGE_SUFFIXES)))})$"
 SPLIT_FOLDERS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 SPLIT_FOLDERS |= dict.fromkeys(("val", "valid", "validation"), "valid")
 
