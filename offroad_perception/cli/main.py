@@ -22,6 +22,10 @@ VERBS = (
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    return run_plainly("offroad-perception", lambda: _run_verb(argv))
+
+
+def _run_verb(argv: Sequence[str] | None) -> int | None:
     parser = argparse.ArgumentParser(
         prog="offroad-perception",
         description="Off-road terrain segmentation: video to steer by, costs to plan on.",
@@ -33,4 +37,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         verb.add_arguments(verb_parser)
         verb_parser.set_defaults(verb=verb.main)
     arguments = parser.parse_args(argv)
-    return run_plainly("offroad-perception", lambda: arguments.verb(arguments))
+    return arguments.verb(arguments)

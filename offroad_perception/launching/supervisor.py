@@ -14,7 +14,7 @@ from offroad_perception.program import BAD_INPUT
 
 log = logging.getLogger(__name__)
 
-STOP_TIMEOUT_S = 5.0
+STOP_TIMEOUT_S = 10.0
 
 
 def supervise(plan: Plan) -> int:

@@ -13,6 +13,8 @@ from offroad_perception.program import run_plainly
 from offroad_perception.ros.shared_memory import make_room
 from offroad_perception.ros.tuning import dds_profile, tune_process
 
+FINISH_STARTING_S = 3  # after Ctrl-C; a node that takes longer, converting a model, is interrupted
+
 
 def main(name: str = "") -> int:
     """Under `ros2 run`, the executable's own name says which node."""
@@ -34,11 +36,18 @@ def _spin(name: str) -> None:
     except RuntimeError as error:
         raise InputError(one_line(error)) from None
     stopping = []
+
+    def stop(*_: object) -> None:
+        """Only sets a flag: an exception in the middle of rclpy leaves shared memory behind."""
+        stopping.append(True)
+        signal.alarm(FINISH_STARTING_S)
+
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, stop)
     try:
         node = _create(name, getattr(module, f"{name.title()}Node"))
-        # From here a signal only sets a flag: an exception in the middle of rclpy is not clean.
-        for each in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(each, lambda *_: stopping.append(True))
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         node.every(0.25, lambda: None)  # so that the flag is seen
@@ -52,6 +61,7 @@ def _spin(name: str) -> None:
         # A second Ctrl-C now would leave shared memory behind.
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, signal.SIG_IGN)
+        signal.alarm(0)
         rclpy.shutdown()
 
 

@@ -29,7 +29,7 @@ def shortage(node: str) -> str:
         return ""
     return (
         f"{FOLDER} has only {free // MB} MB free, so images may be slow or lost: "
-        "give a container --shm-size=256m"
+        "give a container --shm-size=512m"
     )
 
 
