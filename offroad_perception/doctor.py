@@ -15,6 +15,7 @@ from offroad_perception.video.settings import LIVE_CODECS, VideoSettings
 
 PACKAGES = {"numpy": "numpy", "cv2": "opencv-python-headless", "av": "av", "openvino": "openvino"}
 LEAST_SHARED_MB = 60
+IMPORT_TIMEOUT_S = 120
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,12 @@ def examine(camera: CameraSettings, model: SegmenterSettings) -> Iterator[Findin
 def _import(module: str, python: str = sys.executable) -> tuple[bool, str]:
     """Its version, or why it cannot load. In another process, since a mismatch can crash."""
     code = f"import offroad_perception, {module} as m; print(getattr(m, '__version__', ''))"
-    result = subprocess.run([python, "-c", code], capture_output=True, text=True, check=False)
+    try:
+        result = subprocess.run(
+            [python, "-c", code], capture_output=True, text=True, timeout=IMPORT_TIMEOUT_S
+        )
+    except subprocess.TimeoutExpired:
+        return False, f"still loading after {IMPORT_TIMEOUT_S} s"
     if result.returncode == 0:
         return True, result.stdout.strip()
     return False, (result.stderr.strip().splitlines() or ["it crashed"])[-1]
@@ -118,7 +124,7 @@ def _encoders() -> Iterator[Finding]:
 
 def _shared_memory() -> Iterator[Finding]:
     free_mb = shutil.disk_usage("/dev/shm").free >> 20
-    fix = "with no node running, `fastdds shm clean`; give a container --shm-size=256m"
+    fix = "with no node running, `fastdds shm clean`; give a container --shm-size=512m"
     enough = free_mb >= LEAST_SHARED_MB
     yield Finding(
         "shared memory", "ok" if enough else "FAIL", f"{free_mb} MB free", "" if enough else fix

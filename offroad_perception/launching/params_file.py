@@ -51,5 +51,7 @@ def _sections(content: dict[Any, Any], above: list[str]) -> list[tuple[list[str]
         elif key != KEY and isinstance(value, dict | None):
             sections += _sections(value or {}, [*above, *filter(None, str(key).split("/"))])
         else:
-            raise InputError(f"'{key}' must be under a node's name and then '{KEY}:'")
+            raise InputError(
+                f"at '{key}': expected a node's name, then '{KEY}:', then 'name: value'"
+            )
     return sections
