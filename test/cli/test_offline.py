@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 
@@ -14,6 +15,7 @@ from harness import COMMAND, command, finish, wait_for
 from PIL import Image
 from scenes import BARS, SIZE, difference, read_video, scene, write_video
 
+from offroad_perception.files import shipped
 from offroad_perception.recording.recorder import Take
 from offroad_perception.segmentation.classes import shipped_classes
 from offroad_perception.terrain.calibration import read_calibration
@@ -89,6 +91,26 @@ def test_a_phones_4k_video_comes_out_upright_in_its_colours(tmp_path):
     [picture] = read_video(tmp_path / "out.mp4")
     assert picture.shape == (3840, 2160, 3)
     assert np.abs(picture[480::960, 1080].astype(int) - BARS[32, 16::32]).max() <= 6
+
+
+def test_process_keeps_to_the_bitrate_on_hard_footage(data, tmp_path):
+    clip, output = data / "video" / "atv_chase_b.mp4", tmp_path / "a.mp4"
+    command("process", clip, "-o", output, "--bitrate", "400k", "--style", "camera")
+    with av.open(str(output)) as container:
+        assert container.streams.video[0].bit_rate == pytest.approx(400_000, rel=0.1)
+
+
+def test_segment_refuses_weights_that_are_not_the_models_own(clip, tmp_path):
+    model = shutil.copytree(shipped("models", "offroad"), tmp_path / "model")
+    with (model / "cpu.onnx").open("ab") as weights:
+        weights.write(b"\0")
+    assert refused(command("segment", clip, "-o", tmp_path / "masks", "--model", model), "cpu.onnx")
+
+
+def test_segment_refuses_more_classes_than_a_mask_can_hold(clip, tmp_path):
+    classes = tmp_path / "classes.yaml"
+    classes.write_text(yaml.safe_dump({"classes": [{"name": f"c{n}"} for n in range(256)]}))
+    assert refused(command("segment", clip, "-o", tmp_path, "--classes", classes), "2 to 255")
 
 
 def test_process_refuses_mistakes_and_leaves_nothing(clip, tmp_path):

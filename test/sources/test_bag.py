@@ -1,13 +1,15 @@
+import cv2
 import numpy as np
 import pytest
 from bags import compressed, info, raw, write_bag
 from harness import command
 from rosbags.rosbag2 import StoragePlugin
-from scenes import read_video, scene
+from scenes import difference, read_video, scene
 
 from offroad_perception.errors import InputError
 from offroad_perception.sources.opening import calibration_of, open_recording, open_source
 from offroad_perception.sources.settings import CameraSettings, RecordingSettings
+from offroad_perception.training.distillation.sampling import footage_files, sample_frames
 
 
 @pytest.mark.parametrize("make", [raw, compressed])
@@ -50,6 +52,13 @@ def test_process_takes_a_bag(tmp_path):
     bag = write_bag(tmp_path / "bag", {"/image_raw": raw}, StoragePlugin.SQLITE3)
     command("process", bag, "-o", tmp_path / "a.mkv", "--codec", "ffv1", "--style", "camera")
     assert np.array_equal(read_video(tmp_path / "a.mkv"), [scene(n)[0] for n in range(3)])
+
+
+def test_distill_finds_a_bag_in_a_folder_and_samples_it(tmp_path):
+    write_bag(tmp_path / "bag", {"/image_raw": raw})
+    sample_frames(footage_files([tmp_path]), tmp_path / "frames", 10, 0.1, seed=0)
+    first = cv2.imread(str(min((tmp_path / "frames").iterdir())))
+    assert difference(first, scene(0)[0]) < 5
 
 
 def test_a_damaged_bag_is_named(tmp_path):

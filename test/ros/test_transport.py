@@ -1,0 +1,33 @@
+"""The transport's encoders, seen at video/encoded."""
+
+from pathlib import Path
+
+import pytest
+from harness import wait_for
+from scenes import scene
+from sensor_msgs.msg import CompressedImage, Image
+
+from offroad_perception.ros.messages import image_message
+from offroad_perception.video.settings import LIVE_CODECS
+
+
+@pytest.mark.parametrize("codec", LIVE_CODECS)
+def test_a_frame_comes_out_without_another_to_push_it(ros, codec):
+    ros.start("transport", codec=codec)
+    encoded = ros.collect(CompressedImage, "video/encoded")
+    overlay = ros.node.create_publisher(Image, "overlay/image", 1)
+
+    def send(name):
+        overlay.publish(image_message(scene(0)[0], ros.header(name)))
+
+    wait_for(lambda: send("any") or encoded)
+    ros.diagnosis("transport")  # a pause, so that the link has room
+    send("last")
+    wait_for(lambda: encoded[-1].header.frame_id == "last")
+    assert encoded[-1].format == codec and encoded[-1].data
+
+
+@pytest.mark.skipif(any(Path("/dev").glob("nvidia[0-9]*")), reason="this machine has a GPU")
+def test_an_encoder_with_no_device_is_refused_saying_why(ros):
+    transport = ros.start("transport", encoder="nvenc")
+    assert transport.wait() == 2 and "needs an NVIDIA GPU" in transport.output
