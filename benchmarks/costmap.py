@@ -10,8 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.costmap_errors import Mistakes, count_outcomes
-from benchmarks.costmap_pilot import drive_by_grid
+from benchmarks.costmap_errors import Mistakes, count_outcomes, without_gaps
+from benchmarks.costmap_pilot import Outcome, drive_by_grid
 from benchmarks.costmap_rellis import agreement
 from benchmarks.costmap_rig import MASK_SIZE, SETTINGS, STEP_S, Eyes, Rig, true_labels
 from benchmarks.costmap_scoring import Score, score_drive
@@ -25,8 +25,9 @@ from offroad_perception.sources.simulation.renderer import Renderer
 from offroad_perception.terrain.mapper import TerrainMap, View
 from offroad_perception.terrain.pose import Pose, pose_from_angles
 from offroad_perception.training.datasets import open_dataset
+from offroad_perception.training.recipe import Recipe
 
-REPORTED_SEEDS = range(300, 310)  # tune on others
+REPORTED_SEEDS = range(320, 330)  # tune on seeds under 100
 LENGTH_M = 200.0
 
 
@@ -37,7 +38,13 @@ def segmenter() -> Segmenter:
 
 @cache
 def real_outcomes() -> Array:
-    return count_outcomes(segmenter(), open_dataset(data("ycor")).split("valid"))
+    """From ycor/valid, except for water: nearly all of its water is one image of dry leaves."""
+    classes, recipe = segmenter().classes, Recipe.load("shipped")
+    train, water = open_dataset(data("ycor", "train")), classes.id("water")
+    set_aside = train.only(pair for pair in train.pairs if recipe.sets_aside(pair.image))
+    outcomes = count_outcomes(segmenter(), open_dataset(data("ycor", "valid")))
+    outcomes[:, water] = count_outcomes(segmenter(), set_aside)[:, water]
+    return without_gaps(outcomes, classes)
 
 
 def injected_errors(drive: SimulatedDrive) -> Eyes:
@@ -91,14 +98,25 @@ def drives(seeds: Sequence[int], labels: Sequence[str]) -> None:
 
 
 def loop(seeds: Sequence[int], labels: Sequence[str]) -> None:
-    rows = []
+    outcomes: dict[str, list[Outcome]] = {name: [] for name in labels}
     for seed in seeds:
         drive = SimulatedDrive(seed, *MASK_SIZE)
         for name in labels:
-            outcome = drive_by_grid(Rig(drive, LABELS[name](drive)), LENGTH_M)
-            speed_mps = outcome.distance_m / outcome.time_s
-            rows.append([name, seed, outcome.distance_m, speed_mps, outcome.touched or "nothing"])
-    print_table(["labels", "seed", "metres", "m/s", "touched"], sorted(rows))
+            outcomes[name].append(drive_by_grid(Rig(drive, LABELS[name](drive)), LENGTH_M))
+    rows = [
+        [
+            name,
+            sum(each.distance_m >= LENGTH_M and not each.touched for each in runs),
+            sum(each.distance_m for each in runs) / sum(each.time_s for each in runs),
+            ", ".join(
+                f"{seed}: {each.touched or 'out of time'} at {each.distance_m:.0f} m"
+                for seed, each in zip(seeds, runs, strict=True)
+                if each.touched or each.distance_m < LENGTH_M
+            ),
+        ]
+        for name, runs in outcomes.items()
+    ]
+    print_table(["labels", f"arrived untouched, of {len(seeds)}", "m/s", "failures"], rows)
 
 
 def rellis() -> None:
@@ -116,7 +134,6 @@ def recorded_views(count: int) -> list[View]:
 
 
 def speed() -> None:
-    cv2.setNumThreads(1)
     views = recorded_views(120)
     kinds = {"mask": [replace(each, depth=None) for each in views], "mask and depth": views}
     rows = [
@@ -149,6 +166,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, nargs="+", default=REPORTED_SEEDS)
     parser.add_argument("--labels", nargs="+", choices=LABELS, default=list(LABELS))
     chosen = parser.parse_args()
+    cv2.setNumThreads(1)
     if chosen.figures in ("drives", "loop"):
         {"drives": drives, "loop": loop}[chosen.figures](chosen.seeds, chosen.labels)
     else:

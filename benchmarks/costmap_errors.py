@@ -1,6 +1,7 @@
 """A model's mistakes: measured on real images, and then made again on simulated labels."""
 
 import math
+from functools import cache
 from statistics import NormalDist
 
 import cv2
@@ -14,14 +15,17 @@ from offroad_perception.training.datasets import Dataset
 PATCHES = 14, 8  # across and down the picture: mistakes come in patches, not as salt and pepper
 LASTING_S = 0.5  # and stay for several frames, or any vote would remove them
 _LEVELS = 1024
-_THRESHOLDS = np.array([NormalDist().inv_cdf(each / _LEVELS) for each in range(1, _LEVELS)])
+_SIGMAS, _STEPS_A_SIGMA = 4, 4096
+_LEVEL_AT = np.searchsorted(
+    [NormalDist().inv_cdf(each / _LEVELS) for each in range(1, _LEVELS)],
+    np.arange(-_SIGMAS, _SIGMAS, 1 / _STEPS_A_SIGMA),
+).astype(np.int32)
 
 
 def count_outcomes(segmenter: Segmenter, data: Dataset) -> Array:
     """Pixels by half of the picture, true class, predicted class and confidence.
 
     The halves are apart because far ground, in the upper one, is harder and is never mapped.
-    A class that one half lacks fares as in the other; one that both lack, as the class it is like.
     """
     classes = segmenter.classes
     data, count = data.in_classes(classes), len(classes)
@@ -31,7 +35,12 @@ def count_outcomes(segmenter: Segmenter, data: Dataset) -> Array:
         result = segmenter(picture, truth.shape[::-1])
         keys = (_half_and_class(truth, count) * count + result.mask) * 256 + result.confidence
         outcomes.ravel()[:] += np.bincount(keys[truth != UNLABELLED], minlength=outcomes.size)
-    outcomes += outcomes[::-1] * (outcomes.sum(axis=(2, 3), keepdims=True) == 0)
+    return outcomes
+
+
+def without_gaps(outcomes: Array, classes: ClassSet) -> Array:
+    """A class that one half lacks fares as in the other; one that both lack, as one it is like."""
+    outcomes = outcomes + outcomes[::-1] * (outcomes.sum(axis=(2, 3), keepdims=True) == 0)
     for number, each in enumerate(classes):
         if not outcomes[:, number].any():
             like = classes.id(each.like)
@@ -41,7 +50,7 @@ def count_outcomes(segmenter: Segmenter, data: Dataset) -> Array:
 
 
 def _half_and_class(truth: Mask, count: int) -> Array:
-    return truth + count * (np.arange(len(truth)) >= len(truth) / 2)[:, None]
+    return truth + np.int32(count) * (np.arange(len(truth)) >= len(truth) / 2)[:, None]
 
 
 def even_outcomes(classes: ClassSet, wrong_share: float) -> Array:
@@ -72,8 +81,9 @@ class Mistakes:
         self._fields = kept * self._fields + math.sqrt(1 - kept**2) * fresh
         how_wrong, which = (_uniform(each, truth.shape) for each in self._fields)
         kind = _half_and_class(truth, self._count)
-        mask = np.where(how_wrong < self._right_levels[kind], truth, self._instead[kind, which])
-        return mask, self._confidence[kind, mask, how_wrong]
+        instead = self._instead.take(kind * _LEVELS + which)
+        mask = np.where(how_wrong < self._right_levels.take(kind), truth, instead)
+        return mask, self._confidence.take((kind * self._count + mask) * _LEVELS + how_wrong)
 
 
 def _tables(outcomes: Array, number: int) -> tuple[int, Array, Array]:
@@ -96,9 +106,13 @@ def _quantiles(counts: Array, levels: int) -> Array:
 
 def _uniform(field: Array, shape: tuple[int, ...]) -> Array:
     """Independent normal values, smoothed up to `shape`, as levels that are all equally likely."""
-    down, across = (
-        cv2.resize(np.eye(few), (few, many), interpolation=cv2.INTER_CUBIC)
-        for few, many in zip(field.shape, shape, strict=True)
-    )
-    down, across = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in (down, across))
-    return np.searchsorted(_THRESHOLDS, down @ field @ across.T)
+    down, across = map(_spreading, field.shape, shape)
+    steps = (down @ (field * _STEPS_A_SIGMA)).astype(np.float32) @ across.T
+    return _LEVEL_AT.take((steps + _SIGMAS * _STEPS_A_SIGMA).astype(np.int32), mode="clip")
+
+
+@cache
+def _spreading(few: int, many: int) -> Array:
+    """A matrix that interpolates, and keeps the variance."""
+    weights = cv2.resize(np.eye(few, dtype=np.float32), (few, many), interpolation=cv2.INTER_CUBIC)
+    return weights / np.linalg.norm(weights, axis=1, keepdims=True)

@@ -14,8 +14,11 @@ from offroad_perception.terrain.pose import Pose, pose_from_angles
 
 RADIUS_M, MARGIN_M, WARY_WITHIN_M = 0.4, 0.15, 1.3
 BROAD_M = 2.4
-BRAKING_MPS2 = 4.0
-PATIENCE = 2.0  # times as long as the drive would take at full speed
+BRAKING_MPS2, CORNERING_MPS2 = 4.0, 1.0
+IN_VIEW_M = 2.0  # a false hazard that is nearer than this can no longer be seen clear
+ONCOMING_M = 3.0  # the grid does not say which hazards walk, so any may come this much closer
+WAIT_S, BACKING_S, BACKING_MPS = 2.0, 3.0, 0.8
+PATIENCE = 3.0  # times as long as the drive would take at full speed
 
 # Every path is one arc for 2 m and then another for 4 m.
 _STEP_M = 0.2
@@ -26,22 +29,60 @@ _TURNS = np.cumsum(_CURVATURES * _STEP_M, axis=1)
 _RIM = RADIUS_M * np.exp(2j * np.pi * np.arange(32) / 32)
 
 
-def steer(grid: CostGrid, pose: Pose, top_speed_mps: float) -> tuple[float, float]:
-    """A speed and a curvature that make way along +x on cheap ground."""
-    # Blurred, so that the middle of the trail is cheaper than its edges.
-    costs = cv2.blur(grid.for_planning().view(np.uint8), grid.window.square(BROAD_M).shape)
+class Pilot:
+    """Makes way along +x on cheap ground. Where the way is shut it waits, and then backs up."""
+
+    def __init__(self, top_speed_mps: float) -> None:
+        self._top_speed_mps = top_speed_mps
+        self._stuck_s = 0.0
+        self._track: list[tuple[Array, float]] = []  # places, and the curvature taken from each
+
+    def steer(self, grid: CostGrid, pose: Pose) -> tuple[float, float]:
+        """A speed and a curvature."""
+        self._stuck_s = (self._stuck_s + STEP_S) % (WAIT_S + BACKING_S)
+        if self._stuck_s > WAIT_S:
+            return self._retrace(pose)
+        curvature, free_m = _best_path(grid, pose)
+        stopping_mps = math.sqrt(BRAKING_MPS2 * max(free_m - IN_VIEW_M, 0))
+        cornering_mps = math.sqrt(CORNERING_MPS2 / max(abs(curvature), 1e-3))
+        if stopping_mps:
+            self._stuck_s = 0.0
+        self._track.append((pose[:2, 3], curvature))
+        return min(self._top_speed_mps, stopping_mps, cornering_mps), curvature
+
+    def _retrace(self, pose: Pose) -> tuple[float, float]:
+        """The camera looks ahead, so the only way back that is known is the way it came."""
+        while self._track and (pose[:2, 3] - self._track[-1][0]) @ pose[:2, 0] < 0.01:
+            self._track.pop()
+        return (-BACKING_MPS, self._track[-1][1]) if self._track else (0.0, 0.0)
+
+
+def _best_path(grid: CostGrid, pose: Pose) -> tuple[float, float]:
+    """Its first curvature, and how far it is free."""
     headings = math.atan2(pose[1, 0], pose[0, 0]) + _TURNS
     steps = _STEP_M * np.dstack([np.cos(headings), np.sin(headings)])
-    cells, _ = grid.window.cells(pose[:2, 3] + np.cumsum(steps, axis=1))
-    room_m = clearance_m(grid).take(cells)
+    points, clearance = pose[:2, 3] + np.cumsum(steps, axis=1), clearance_m(grid)
+
+    def under(values: Array, places: Array) -> Array:
+        return values.take(grid.window.cells(places)[0])
+
+    room_m = under(clearance, points)
     # Too near to something already, it may still move away.
-    blocked = (room_m < RADIUS_M + MARGIN_M) & (np.diff(room_m, prepend=room_m[:, :1]) < 0)
-    blocked = np.maximum.accumulate(blocked | (room_m < RADIUS_M), axis=1)
-    wariness = 600 * np.square(np.maximum(WARY_WITHIN_M - room_m, 0))
-    price = np.where(blocked, 500, costs.take(cells) + wariness + 60 * (1 - np.cos(headings)))
-    best = np.argmin(price @ np.linspace(1, 0.4, price.shape[1]))
-    free_m = max((~blocked[best]).sum() - 2, 0) * _STEP_M
-    return min(top_speed_mps, math.sqrt(BRAKING_MPS2 * free_m)), float(_CURVATURES[best, 0])
+    least_m = min(RADIUS_M + MARGIN_M, float(under(clearance, pose[:2, 3])))
+    blocked = np.maximum.accumulate(room_m < least_m, axis=1)
+    oncoming = np.linspace(0, ONCOMING_M, 6)[1:, None, None, None] * pose[:2, 0]
+    lane_m = under(clearance, points + oncoming).min(axis=0)
+    wariness = 6 * _crowding(room_m) + _crowding(lane_m)
+    # Blurred, so that the middle of the trail is cheaper than its edges. Grass costs more than a
+    # shut path: it is better to wait on the trail for a false hazard to clear.
+    costs = cv2.blur(grid.for_planning().view(np.uint8), grid.window.square(BROAD_M).shape)
+    price = np.where(blocked, 5, wariness) + np.square(under(costs, points) / 16)
+    best = np.argmin((price + 1 - np.cos(headings)) @ np.linspace(1, 0.4, price.shape[1]))
+    return float(_CURVATURES[best, 0]), float((~blocked[best]).sum() * _STEP_M)
+
+
+def _crowding(room_m: Array) -> Array:
+    return np.square(np.maximum(WARY_WITHIN_M - room_m, 0))
 
 
 @dataclass(frozen=True)
@@ -57,14 +98,15 @@ def drive_by_grid(rig: Rig, length_m: float) -> Outcome:
     lethal = world.classes.table("cost") == LETHAL
     start = drive.pose(0)
     place, yaw = complex(*start[:2, 3]), math.atan2(start[1, 0], start[0, 0])
-    speed = travelled_m = time_s = 0.0
+    pilot, speed = Pilot(drive.speed_mps), 0.0
+    travelled_m = time_s = 0.0
     while place.real < length_m and time_s < PATIENCE * length_m / drive.speed_mps:
         up = drive.pose(travelled_m / drive.speed_mps)[2, :3]  # it rocks as the scripted drive does
         pose = pose_from_angles(
             (place.real, place.imag, 0), math.asin(up[1]), -math.asin(up[0]), yaw
         )
         grid = rig.look(pose, drive.renderer.truth(pose @ drive.mount, time_s)[0], time_s)
-        wanted, curvature = steer(grid, rig.odometer.drift @ pose, drive.speed_mps)
+        wanted, curvature = pilot.steer(grid, rig.odometer.drift @ pose)
         speed += float(np.clip(wanted - speed, -BRAKING_MPS2 * STEP_S, BRAKING_MPS2 * STEP_S))
         for _ in range(4):
             step_m = speed * STEP_S / 4

@@ -10,6 +10,7 @@ from offroad_perception.arrays import Array, Mask
 from offroad_perception.segmentation.classes import LETHAL
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 from offroad_perception.sources.simulation.trail import wrapped
+from offroad_perception.sources.simulation.world import World
 from offroad_perception.terrain.costs import UNKNOWN, CostGrid
 from offroad_perception.terrain.pose import Pose, transform
 
@@ -54,11 +55,12 @@ def score_drive(rigs: Sequence[Rig], scores: Sequence[Score], length_m: float) -
         sightings[due[visible]] += 1
         # One that never comes within 4 m is judged when last in view.
         due = due[visible | (away_m[due] < IN_TIME_M + 2 * drive.speed_mps * STEP_S)]
+        trail = _TrailAhead(drive.world, pose, time_s)
         for rig, score, marked in zip(rigs, scores, found, strict=True):
             grid = rig.look(pose, truth, time_s)
             apart_m = np.linalg.norm(grid.hazards() - rig.in_odom(centres[due])[:, None], axis=2)
             marked[due] = (apart_m < radii[due, None] + CLOSE_ENOUGH_M).any(axis=1)
-            _score_trail(score, rig, grid, pose, time_s)
+            trail.score(score, rig, grid)
     judged, names = sightings >= VISIBLE_FRAMES, np.array(drive.world.classes.names)[classes]
     for score, marked in zip(scores, found, strict=True):
         score.found += zip(names[judged].tolist(), (marked[judged] > 0).tolist(), strict=True)
@@ -99,29 +101,35 @@ def _visible(
     return inside & unhidden & (truth[rows, columns] == classes)
 
 
-def _score_trail(score: Score, rig: Rig, grid: CostGrid, pose: Pose, time_s: float) -> None:
-    world, (x, y) = rig.drive.world, pose[:2, 3]
-    trail_ids = [world.classes.id(name) for name in _TRAIL]
-    along = x + np.arange(0, WITHIN_M, 0.1)[:, None]
-    across = world.centre_line(along) + np.arange(-2, 2, 0.1)
-    points = np.dstack(np.broadcast_arrays(along, across)).reshape(-1, 2)
-    points = points[np.hypot(*(points - (x, y)).T) < WITHIN_M]
-    points = points[np.isin(world.labels_at(points, time_s), trail_ids)]
-    costs = grid.at(rig.in_odom(points))
-    score.trail_cells += int((costs != UNKNOWN).sum())
-    score.lethal_trail_cells += int((costs == LETHAL).sum())
-    around = world.labels_at((points[costs == LETHAL, None] + _AROUND_M).reshape(-1, 2), time_s)
-    close = world.classes.table("cost")[around].reshape(-1, len(_AROUND_M)) == LETHAL
-    score.stray_trail_cells += int((~close.any(axis=1)).sum())
+class _TrailAhead:
+    """The true trail at one moment: points on it, and a line across each clear edge."""
 
-    dearest_trail = world.classes.table("cost")[trail_ids].max()
-    ahead = np.array(x + EDGE_AT_M * pose[0, 0])
-    for side in (-1, 1):
-        outwards = world.trail.edge(ahead, side) + side * _ACROSS_EDGE_M
-        line = np.column_stack(np.broadcast_arrays(ahead, outwards))
-        costs, truly = grid.at(rig.in_odom(line)), world.labels_at(line, time_s)
-        known = costs[np.abs(_ACROSS_EDGE_M) < 0.1] != UNKNOWN
-        if np.isin(truly[_ACROSS_EDGE_M < -0.05], trail_ids).all() and known.all():
-            # The edge is where a cut best parts cheap cells from dear ones.
-            votes = np.where(costs <= dearest_trail, 1, -1) * (costs != UNKNOWN)
-            score.edge_errors_m.append(abs(float(_ACROSS_EDGE_M[np.cumsum(votes).argmax()])))
+    def __init__(self, world: World, pose: Pose, time_s: float) -> None:
+        self._world, self._time_s, (x, y) = world, time_s, pose[:2, 3]
+        trail_ids, costs = [world.classes.id(name) for name in _TRAIL], world.classes.table("cost")
+        self._lethal, self._dearest = costs == LETHAL, costs[trail_ids].max()
+        along = x + np.arange(0, WITHIN_M, 0.1)[:, None]
+        across = world.centre_line(along) + np.arange(-2, 2, 0.1)
+        points = np.dstack(np.broadcast_arrays(along, across)).reshape(-1, 2)
+        points = points[np.hypot(*(points - (x, y)).T) < WITHIN_M]
+        self._points = points[np.isin(world.labels_at(points, time_s), trail_ids)]
+        self._lines, ahead = [], np.array(x + EDGE_AT_M * pose[0, 0])
+        for side in (-1, 1):
+            outwards = world.trail.edge(ahead, side) + side * _ACROSS_EDGE_M
+            line = np.column_stack(np.broadcast_arrays(ahead, outwards))
+            if np.isin(world.labels_at(line[_ACROSS_EDGE_M < -0.05], time_s), trail_ids).all():
+                self._lines.append(line)
+
+    def score(self, score: Score, rig: Rig, grid: CostGrid) -> None:
+        costs = grid.at(rig.in_odom(self._points))
+        score.trail_cells += int((costs != UNKNOWN).sum())
+        score.lethal_trail_cells += int((costs == LETHAL).sum())
+        around = (self._points[costs == LETHAL, None] + _AROUND_M).reshape(-1, 2)
+        close = self._lethal[self._world.labels_at(around, self._time_s)]
+        score.stray_trail_cells += int((~close.reshape(-1, len(_AROUND_M)).any(axis=1)).sum())
+        for line in self._lines:
+            costs = grid.at(rig.in_odom(line))
+            if (costs[np.abs(_ACROSS_EDGE_M) < 0.1] != UNKNOWN).all():
+                # The edge is where a cut best parts cheap cells from dear ones.
+                votes = np.where(costs <= self._dearest, 1, -1) * (costs != UNKNOWN)
+                score.edge_errors_m.append(abs(float(_ACROSS_EDGE_M[np.cumsum(votes).argmax()])))

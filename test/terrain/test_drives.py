@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from terrain.stage import Box, Mapping, ground, posed
 
 from benchmarks.costmap_errors import Mistakes, even_outcomes
-from benchmarks.costmap_pilot import drive_by_grid
+from benchmarks.costmap_pilot import Pilot, drive_by_grid
 from benchmarks.costmap_rellis import agreement
 from benchmarks.costmap_rig import Rig, true_labels
 from benchmarks.costmap_scoring import Score, score_drive
@@ -47,6 +48,14 @@ def test_and_comes_to_grief_when_the_grid_shows_it_nothing():
         return true_labels(np.zeros_like(truth), camera, time_s)
 
     assert drive_by_grid(Rig(SimulatedDrive(12, *SIZE), blind), 200).touched
+
+
+def test_the_planner_waits_where_the_way_is_shut_and_then_backs_up():
+    pilot, mapping = Pilot(3.0), Mapping()
+    assert pilot.steer(mapping.see([ground()]), posed())[0] == 3
+    shut = mapping.see([ground(), Box("water", (3, 9), (-9, 9), (0, 0.01))])
+    speeds = [pilot.steer(shut, posed(x=2.2))[0] for _ in range(20)]
+    assert set(speeds[:15]) == {0} and speeds[-1] < 0
 
 
 def test_a_real_frame_agrees_with_its_lidar_scan(data):
