@@ -16,6 +16,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from benchmarks.link_channel import Losses, Radio
 ADDRESSES = {"robot": "192.0.2.1", "station": "192.0.2.2"}
 OTHER = {"robot": "station", "station": "robot"}
 _TUNSETIFF, _TAP_WITHOUT_HEADER = 0x400454CA, 0x1002
+_command = partial(subprocess.run, check=True, timeout=60)
 
 
 class Crossing(NamedTuple):
@@ -36,7 +38,10 @@ class Crossing(NamedTuple):
 
 def can_make_network() -> bool:
     tools = all(map(shutil.which, ("ip", "tc", "unshare"))) and Path("/dev/net/tun").exists()
-    return tools and not subprocess.run(["unshare", "-nm", "true"], capture_output=True).returncode
+    return (
+        tools
+        and not _command(["unshare", "-nm", "true"], capture_output=True, check=False).returncode
+    )
 
 
 class Network:
@@ -48,9 +53,9 @@ class Network:
         self._memory = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
         self._stop = threading.Event()
         self.play(Radio())
-        relay = threading.Thread(target=self._relay)
+        relay = threading.Thread(target=self._relay, daemon=True)
         relay.start()
-        cleanup.callback(relay.join)
+        cleanup.callback(relay.join, 10)
         cleanup.callback(self._stop.set)
 
     def play(self, radio: Radio, seed: int = 0) -> float:
@@ -78,21 +83,23 @@ class Network:
         enter = ["ip", "netns", "exec", self._names[host], "sh", "-c"]
         enter += ['mount --bind "$0" /dev/shm && exec "$@"', str(self._memory / host)]
         with (self._folder / f"{host}.log").open("a") as log:
-            process = subprocess.Popen(enter + words, env=environment, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                enter + words, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
         self._cleanup.callback(_end, process)
         return process
 
     def _run(self, host: str, program: str, arguments: str) -> None:
-        subprocess.run([program, "-n", self._names[host], *arguments.split()], check=True)
+        _command([program, "-n", self._names[host], *arguments.split()])
 
     def _make_host(self, host: str) -> int:
         name = self._names[host]
-        subprocess.run(["ip", "netns", "add", name], check=True)
-        self._cleanup.callback(subprocess.run, ["ip", "netns", "delete", name])
+        _command(["ip", "netns", "add", name])
+        self._cleanup.callback(_command, ["ip", "netns", "delete", name], check=False)
         tap = os.open("/dev/net/tun", os.O_RDWR)
         self._cleanup.callback(os.close, tap)
         fcntl.ioctl(tap, _TUNSETIFF, struct.pack("16sH22x", name.encode(), _TAP_WITHOUT_HEADER))
-        subprocess.run(["ip", "link", "set", name, "netns", name, "name", "radio"], check=True)
+        _command(["ip", "link", "set", name, "netns", name, "name", "radio"])
         self._run(host, "ip", "link set lo up")
         return tap
 
