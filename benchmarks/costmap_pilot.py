@@ -13,7 +13,8 @@ from offroad_perception.terrain.costs import CostGrid
 from offroad_perception.terrain.pose import Pose, pose_from_angles
 
 RADIUS_M, MARGIN_M, WARY_WITHIN_M = 0.4, 0.15, 1.3
-BROAD_M = 2.4
+BROAD_M, DEAREST_TRAIL = 2.4, 25
+FARTHEST_TURN = math.radians(60)  # from +x
 BRAKING_MPS2, CORNERING_MPS2 = 4.0, 1.0
 IN_VIEW_M = 2.0  # a false hazard that is nearer than this can no longer be seen clear
 ONCOMING_M = 3.0  # the grid does not say which hazards walk, so any may come this much closer
@@ -69,14 +70,16 @@ def _best_path(grid: CostGrid, pose: Pose) -> tuple[float, float]:
     room_m = under(clearance, points)
     # Too near to something already, it may still move away.
     least_m = min(RADIUS_M + MARGIN_M, float(under(clearance, pose[:2, 3])))
-    blocked = np.maximum.accumulate(room_m < least_m, axis=1)
+    astray = (np.cos(headings) < math.cos(FARTHEST_TURN)) & (np.cos(headings) <= pose[0, 0])
+    blocked = np.maximum.accumulate((room_m < least_m) | astray, axis=1)
     oncoming = np.linspace(0, ONCOMING_M, 6)[1:, None, None, None] * pose[:2, 0]
     lane_m = under(clearance, points + oncoming).min(axis=0)
     wariness = 6 * _crowding(room_m) + _crowding(lane_m)
-    # Blurred, so that the middle of the trail is cheaper than its edges. Grass costs more than a
-    # shut path: it is better to wait on the trail for a false hazard to clear.
-    costs = cv2.blur(grid.for_planning().view(np.uint8), grid.window.square(BROAD_M).shape)
-    price = np.where(blocked, 5, wariness) + np.square(under(costs, points) / 16)
+    # Blurred, so that the middle of the trail is cheaper than its edges. The verge costs more than
+    # a shut path: it is better to wait on the trail for a false hazard to clear.
+    verge = (grid.for_planning() > DEAREST_TRAIL).astype(np.float32)
+    verge = cv2.blur(verge, grid.window.square(BROAD_M).shape)
+    price = np.where(blocked, 5, wariness) + 25 * np.square(under(verge, points))
     best = np.argmin((price + 1 - np.cos(headings)) @ np.linspace(1, 0.4, price.shape[1]))
     return float(_CURVATURES[best, 0]), float((~blocked[best]).sum() * _STEP_M)
 
