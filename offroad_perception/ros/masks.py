@@ -60,7 +60,8 @@ class MaskFeed:
             dropped = self._pop_oldest()
             if "mask" in dropped and (missing := self._missing(dropped)):
                 topic = self._node.resolve_topic_name(f"segmentation/{missing[0]}")
-                self._node.complain(f"masks dropped: {topic} lacks their stamp or size", ERROR)
+                if self._node.count_publishers(topic):  # or it is only being waited for
+                    self._node.complain(f"masks dropped: {topic} lacks their stamp or size", ERROR)
 
     def _missing(self, parts: dict[str, Image]) -> list[str]:
         return [part for part, feed in self._feeds.items() if part not in parts and feed.expected]
