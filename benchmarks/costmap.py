@@ -15,6 +15,7 @@ from benchmarks.costmap_pilot import Outcome, drive_by_grid
 from benchmarks.costmap_rellis import agreement
 from benchmarks.costmap_rig import MASK_SIZE, SETTINGS, STEP_S, Eyes, Rig, true_labels
 from benchmarks.costmap_scoring import Score, score_drive
+from benchmarks.model import water_slice
 from benchmarks.timing import data, median_ms, print_table
 from offroad_perception.arrays import Array, Mask
 from offroad_perception.segmentation.classes import shipped_classes
@@ -25,7 +26,6 @@ from offroad_perception.sources.simulation.renderer import Renderer
 from offroad_perception.terrain.mapper import TerrainMap, View
 from offroad_perception.terrain.pose import Pose, pose_from_angles
 from offroad_perception.training.datasets import open_dataset
-from offroad_perception.training.recipe import Recipe
 
 REPORTED_SEEDS = range(320, 330)  # tune on seeds under 100
 LENGTH_M = 200.0
@@ -39,11 +39,10 @@ def segmenter() -> Segmenter:
 @cache
 def real_outcomes() -> Array:
     """From ycor/valid, except for water: nearly all of its water is one image of dry leaves."""
-    classes, recipe = segmenter().classes, Recipe.load("shipped")
-    train, water = open_dataset(data("ycor", "train")), classes.id("water")
-    set_aside = train.only(pair for pair in train.pairs if recipe.sets_aside(pair.image))
+    classes = segmenter().classes
+    water = classes.id("water")
     outcomes = count_outcomes(segmenter(), open_dataset(data("ycor", "valid")))
-    outcomes[:, water] = count_outcomes(segmenter(), set_aside)[:, water]
+    outcomes[:, water] = count_outcomes(segmenter(), water_slice())[:, water]
     return without_gaps(outcomes, classes)
 
 

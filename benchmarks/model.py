@@ -38,17 +38,17 @@ class Altered(Dataset):
 
     def read(self, index: int) -> tuple[Picture, Mask]:
         picture, labels = super().read(index)
+        size = labels.shape[::-1]
         if view := VIEWS.get(self.change):
-            return view.of_picture(picture, labels.shape[::-1]), view.of_labels(
-                labels, labels.shape[::-1]
-            )
-        half = shrink(
-            picture, (picture.shape[1] // 2, picture.shape[0] // 2)
-        )  # or shrinking would hide it
-        return shrink(
-            DEGRADATIONS[self.change](half, STRENGTH, np.random.default_rng(index)),
-            labels.shape[::-1],
-        ), labels
+            return view.of_picture(picture, size), view.of_labels(labels, size)
+        half = shrink(picture, (size[0] // 2, size[1] // 2))  # or shrinking would hide it
+        degraded = DEGRADATIONS[self.change](half, STRENGTH, np.random.default_rng(index))
+        return shrink(degraded, size), labels
+
+
+def water_slice() -> Dataset:
+    train, recipe = open_dataset(data("ycor", "train")), Recipe.load("shipped")
+    return train.only(pair for pair in train.pairs if recipe.sets_aside(pair.image))
 
 
 def ycor_rows(segmenter: Segmenter) -> list[tuple[str, object]]:
@@ -60,8 +60,7 @@ def ycor_rows(segmenter: Segmenter) -> list[tuple[str, object]]:
         each.sum()
         for each in (confusion[np.ix_(trails, trails)], confusion[trails], confusion[:, trails])
     )
-    train, recipe = open_dataset(data("ycor", "train")), Recipe.load("shipped")
-    set_aside = train.only(pair for pair in train.pairs if recipe.sets_aside(pair.image))
+    set_aside = water_slice()
     return [
         ("mIoU", evaluation.scores.miou),
         ("mIoU without water", mean_of(np.delete(iou, ids("water")))),
