@@ -9,7 +9,7 @@ import copy
 from typing import Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from offroad_perception.networks.base import Network
 from offroad_perception.networks.fast import FastNetwork, Pyramid
@@ -23,6 +23,10 @@ class AdaptedNetwork(Network):
         self.original = FastNetwork(classes, pretrained=False, whole=whole).requires_grad_(False)
         self.site = Pyramid(classes)
         self.register_buffer("guarded", torch.zeros(classes, 1, 1))
+
+    @property
+    def backbone(self) -> nn.Module:  # type: ignore[override]
+        return self.original.backbone
 
     @classmethod
     @torch.no_grad()

@@ -51,8 +51,6 @@ def with_detections(
 ) -> Corrected:
     from offroad_perception.training.detecting import Detector
 
-    for name in ("person", "vehicle"):
-        data.classes.id(name)
     detector = Detector(recipe.detector, engine.device)
 
     def store(picture: Picture, path: Path) -> None:

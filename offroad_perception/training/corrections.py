@@ -44,5 +44,6 @@ class Corrected(Dataset):
             if outlined.any():
                 inside[outlined] = self.classes.id(kind)
             elif not np.any(inside == self.classes.id(kind)):
-                inside[:] = UNLABELLED  # overlooked, and must not be learnt as a bush
+                # Overlooked, and must not be learnt as a bush.
+                inside[self.classes.table("role")[inside] != "hazard"] = UNLABELLED
         return picture, labels

@@ -116,7 +116,9 @@ class Trainer:
             at.epoch, at.examples = at.epoch + 1, at.examples + self._steps * self._stride
             at.history.append(record | {"phase": phase.loss, "score": miou})
             if miou > at.best_miou or self._recipe.keep_last:
-                at.best_miou, at.best_epoch, at.best_weights = miou, at.epoch, self._weights()
+                at.best_weights = self._weights()
+            if miou > at.best_miou:
+                at.best_miou, at.best_epoch = miou, at.epoch
             if self._engine.is_main_process:
                 run.save(self._state())
                 plot_curves(at.history, self._measure, run.path / "curves.png")

@@ -41,7 +41,7 @@ def _phases(value: Any) -> tuple[Phase, ...]:
 
 
 def _patterns(value: Any) -> tuple[str, ...]:
-    return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+    return tuple(filter(None, map(str, value if isinstance(value, list | tuple) else [value])))
 
 
 def _mislabelled(value: Any) -> tuple[str, ...]:

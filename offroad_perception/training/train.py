@@ -13,7 +13,7 @@ from offroad_perception.networks.base import Network
 from offroad_perception.networks.catalogue import build_network
 from offroad_perception.segmentation.classes import ClassSet
 from offroad_perception.segmentation.folder import Design, ModelFolder
-from offroad_perception.segmentation.lookup import find_model
+from offroad_perception.segmentation.lookup import find_classes, find_model
 from offroad_perception.segmentation.saving import save_model
 from offroad_perception.segmentation.scoring import Scorer, stored_network
 from offroad_perception.segmentation.segmenter import Segmenter
@@ -32,12 +32,19 @@ from offroad_perception.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)
 
+CLASSES_NEEDED = {
+    "detector": ("obstacle", "person", "vehicle"),
+    "drawn_share": ("obstacle", "water"),
+    "covered_share": ("obstacle",),
+}
+
 
 def train(root: Path, output: Path, recipe: Recipe) -> Evaluation | None:
     """Resumes if it was interrupted. Of several processes, only the first returns the scores."""
     start = find_model(ModelSettings(model=recipe.start_from)) if recipe.start_from else None
     original = open_dataset(root, recipe.classes)
     classes = ClassSet.load(recipe.classes) if recipe.classes else (start or original).classes
+    _check_classes(recipe, classes)
     data = Corrected.of(original.in_classes(classes, recipe.mapping), recipe)
     learning, tuning = _for_training(data, recipe).slice_off(recipe.tune_share)
     reporting = next((data.split(name) for name in ("valid", "test") if name in data.splits), None)
@@ -87,6 +94,17 @@ def train(root: Path, output: Path, recipe: Recipe) -> Evaluation | None:
     return evaluation
 
 
+def _check_classes(recipe: Recipe, classes: ClassSet) -> None:
+    for role in ("start_from", "teacher"):
+        if name := getattr(recipe, role):
+            names = find_classes(ModelSettings(model=name)).names
+            if names != classes.names:
+                raise InputError(f"{role} has the classes {', '.join(names)}, not those to learn")
+    for key, needed in CLASSES_NEEDED.items():
+        if getattr(recipe, key) and not set(needed) <= set(classes.names):
+            raise InputError(f"{key} needs the classes {', '.join(needed)}")
+
+
 def _for_training(data: Corrected, recipe: Recipe) -> Corrected:
     if "train" not in data.splits:
         raise InputError(f"the data has no train split, only {', '.join(data.splits)}")
@@ -101,10 +119,6 @@ def _starting_point(
     if start is None:
         design = Design(network=recipe.network, width=recipe.width, height=recipe.height)
         return build_network(recipe.network, len(classes), recipe.pretrained), design
-    if start.classes.names != classes.names:
-        raise InputError(
-            f"start_from has the classes {', '.join(start.classes.names)}, not those to learn"
-        )
     design = replace(start.design, width=recipe.width, height=recipe.height, temperature=1)
     return stored_network(start), design
 

@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 from scenes import write_labelled
 
 from offroad_perception.errors import InputError
+from offroad_perception.files import shipped
 from offroad_perception.training.loop import rate_factor
 from offroad_perception.training.recipe import Recipe
 from offroad_perception.training.train import train
@@ -97,6 +98,20 @@ def test_a_killed_run_resumes_to_the_very_same_weights(site, trained, tmp_path):
 def test_a_finished_model_is_never_overwritten(site, trained):
     with pytest.raises(InputError, match="already exists"):
         train(site, trained, Recipe.from_mapping(QUICK))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"drawn_share": 0.5}, "drawn_share needs the classes obstacle, water"),
+        ({"detector": "never/fetched"}, "detector needs the classes"),
+        ({"teacher": str(shipped("models", "offroad"))}, "teacher has the classes smooth_trail"),
+    ],
+)
+def test_a_recipe_that_the_classes_cannot_serve_is_refused_at_once(site, tmp_path, change, message):
+    with pytest.raises(InputError, match=message):
+        train(site, tmp_path / "m", Recipe.from_mapping(QUICK | {"classes": "freiburg"} | change))
+    assert not list(tmp_path.iterdir())
 
 
 def test_two_processes_train_further_and_stop_early_together(site, trained, tmp_path):
