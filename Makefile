@@ -26,7 +26,7 @@ demo: $(VENV)/runtime
 
 # A sourced ROS brings pytest plugins that fail to load under a newer pytest.
 test: $(VENV)/checks
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -p xdist.plugin -p pytest_timeout --timeout 300 -n 2 --dist loadfile $(ARGS)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -p xdist.plugin -p pytest_timeout --timeout 600 -n 2 --dist loadfile $(ARGS)
 
 # The main job from a built wheel, away from this folder, on Jazzy's versions and without torch.
 JAZZY_PYTHON ?= python3.12

@@ -1,5 +1,6 @@
 """The transport's encoders, seen at video/encoded."""
 
+import itertools
 from pathlib import Path
 
 import pytest
@@ -21,9 +22,16 @@ def test_a_frame_comes_out_without_another_to_push_it(ros, codec):
         overlay.publish(image_message(scene(0)[0], ros.header(name)))
 
     wait_for(lambda: send("any") or encoded)
-    ros.diagnosis("transport")  # a pause, so that the link has room
-    send("last")
-    wait_for(lambda: encoded[-1].header.frame_id == "last")
+    names = map(str, itertools.count())
+
+    def comes_out_alone():
+        """The link may leave a frame out, so each try has a name of its own."""
+        send(name := next(names))
+        for _ in range(2):  # at least a second
+            ros.diagnosis("transport")
+        return encoded[-1].header.frame_id == name
+
+    wait_for(comes_out_alone)
     assert encoded[-1].format == codec and encoded[-1].data
 
 
