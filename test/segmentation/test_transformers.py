@@ -1,5 +1,7 @@
 """Other people's models, as the transformers library saves them."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ import transformers
 from scenes import scene
 
 from offroad_perception.errors import InputError
+from offroad_perception.segmentation import cpu
 from offroad_perception.segmentation.lookup import find_classes
 from offroad_perception.segmentation.segmenter import Segmenter
 from offroad_perception.segmentation.settings import ModelSettings, SegmenterSettings
@@ -46,7 +49,9 @@ def tiny_mobilevit():
 
 
 @pytest.mark.parametrize("make", [tiny_segformer, tiny_mobilevit])
-def test_gives_what_the_model_gives_with_its_own_preprocessing(make, tmp_path):
+def test_gives_what_the_model_gives_with_its_own_preprocessing(make, tmp_path, monkeypatch):
+    # In float32 on every processor: random weights magnify bfloat16's rounding.
+    monkeypatch.setattr(cpu, "compile_for_cpu", partial(cpu.compile_for_cpu, exact=True))
     torch.manual_seed(0)
     model, processor = make()
     picture = cv2.resize(scene(0)[0], (processor.size["width"], processor.size["height"]))
