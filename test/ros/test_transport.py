@@ -1,11 +1,13 @@
 """The transport's encoders, seen at video/encoded."""
 
+import contextlib
 import itertools
 from pathlib import Path
 
+import av
 import pytest
 from harness import wait_for
-from scenes import scene
+from scenes import difference, scene
 from sensor_msgs.msg import CompressedImage, Image
 
 from offroad_perception.ros.messages import image_message
@@ -33,6 +35,26 @@ def test_a_frame_comes_out_without_another_to_push_it(ros, codec):
 
     wait_for(comes_out_alone)
     assert encoded[-1].format == codec and encoded[-1].data
+
+
+@pytest.mark.parametrize(
+    ("topic", "package", "kind", "field"),
+    [
+        ("video/foxglove", "foxglove_msgs", "CompressedVideo", "format"),
+        ("video/ffmpeg", "ffmpeg_image_transport_msgs", "FFMPEGPacket", "encoding"),
+    ],
+)
+def test_other_viewers_messages_carry_video_that_ffmpeg_decodes(ros, topic, package, kind, field):
+    messages = pytest.importorskip(f"{package}.msg", reason=f"{package} is not installed")
+    ros.start("transport")
+    packets = ros.collect(getattr(messages, kind), topic, most=10_000)
+    ros.repeat(Image, "overlay/image", lambda: image_message(scene(0)[0], ros.header()))
+    wait_for(lambda: len(packets) > 40)
+    decoder, pictures = av.CodecContext.create(getattr(packets[0], field), "r"), []
+    for packet in list(packets):
+        with contextlib.suppress(av.InvalidDataError):  # before the first keyframe
+            pictures += decoder.decode(av.Packet(bytes(packet.data)))
+    assert difference(pictures[-1].to_ndarray(format="bgr24"), scene(0)[0]) < 6
 
 
 @pytest.mark.skipif(any(Path("/dev").glob("nvidia[0-9]*")), reason="this machine has a GPU")
