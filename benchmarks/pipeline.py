@@ -103,9 +103,8 @@ def on_footage(folder: Path, size: str = "720p", rate: int = 30) -> dict[str, ob
 
 def warm_up(listener: Listener) -> float:
     """Returns the seconds to the first picture."""
-    listener.forget()
     launched = time.time()
-    while not listener.arrivals["operator/image"]:
+    while max(listener.arrivals["operator/image"], default=0) < launched:  # by its stamp
         listener.listen(0.05)
         if time.time() > launched + 90:
             raise SystemExit("no picture came: try the same arguments with `run demo`")

@@ -59,7 +59,8 @@ def main() -> None:
         folder = Path(name)
         small, large = commands(folder, 1), commands(folder, 10)
         runs = {verb: [small[verb], large[verb]] for verb in small}
-        runs |= {"export": [["", "-o", folder / "exported"]], "doctor": [[]], "--help": [[]]}
+        runs |= {"export": [["", "-o", folder / "exported"]], "--help": [[]]}
+        runs["doctor"] = [["--source", clip(folder, frames=FRAMES)]]
         rows = [
             [verb, *(figure for words in runs[verb] for figure in timed(verb, *words))]
             for verb in wanted or runs
