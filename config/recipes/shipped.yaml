@@ -19,6 +19,7 @@ passes: 10
 # So few images hold so few hazards that their score cannot choose an epoch.
 tune_share: 0.05
 keep_last: true
+workers: 1
 half: true
 # Six runs of ten frames, with a quarter of the puddles: the slice that water is scored on.
 set_aside: ["015[89]/*", "016[0-7]/*", "033[2-9]/*", "034[01]/*", "050?/*", "063[4-9]/*",

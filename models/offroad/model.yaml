@@ -1,11 +1,11 @@
 version: 1
-network: fast
+network: fast-whole
 width: 384
 height: 224
 channels: rgb
 mean: [123.675, 116.28, 103.53]
 std: [58.395, 57.12, 57.375]
-temperature: 1.414
+temperature: 1.091
 classes:
 - name: smooth_trail
   colour: [196, 178, 150]
@@ -68,5 +68,5 @@ classes:
   role: hazard
   like: obstacle
 sha256:
-  cpu.onnx: b5b6b30d8936a0dfeee8570c1c8c8944ca4717f3488a57b8d754aa723618f483
-  model.safetensors: 78d829f720d0b90346a91200c7119542b0e0770a757c2cacda55167bce4cd3ff
+  cpu.onnx: 83a5675f0105099d7c9136451e03903c99bf1d8d1904a87f742660d7bc8377ce
+  model.safetensors: 071d9a56dc22dba397ba501a426c3560dce803649982445496cd038de63b7351

@@ -5,7 +5,7 @@ height: 224
 channels: rgb
 mean: [123.675, 116.28, 103.53]
 std: [58.395, 57.12, 57.375]
-temperature: 1.091
+temperature: 1.354
 classes:
 - name: smooth_trail
   colour: [196, 178, 150]
@@ -68,4 +68,4 @@ classes:
   role: hazard
   like: obstacle
 sha256:
-  model.safetensors: 9339a893cf36dbeda57b1f1bc7645955cf66e409b5da04fd4797b4d63d9bb8da
+  model.safetensors: a9e78e112256dee800fe21d43308d8c4b769f5a690508da1736854ca37cb33dd

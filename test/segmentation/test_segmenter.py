@@ -1,6 +1,7 @@
 import re
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -81,6 +82,15 @@ def test_a_blank_picture_is_never_confident(segmenter, level, noise):
         np.random.default_rng(0).normal(level, noise, (720, 1280, 3)).clip(0, 255).astype(np.uint8)
     )
     assert not segmenter(picture).confidence.any()
+
+
+@pytest.mark.parametrize("colour", [(40, 60, 80), (110, 130, 190), (240, 235, 235), (30, 90, 40)])
+def test_mud_a_hand_snow_or_a_leaf_on_the_lens_is_never_confident_trail(segmenter, colour):
+    route = segmenter.classes.table("role") == "route"
+    for seed in range(5):
+        shades = np.random.default_rng(seed).uniform(0.5, 1, (3, 4, 1)) * colour
+        covered = segmenter(cv2.resize(shades, (640, 360)).astype(np.uint8))
+        assert not (route[covered.mask] & (covered.confidence > 127)).any()
 
 
 def test_a_dim_picture_is_not_taken_for_blank(segmenter):
