@@ -76,6 +76,7 @@ class Encoder:
         size, context = (frame.width, frame.height), self.context
         if context and (context.width, context.height) == size and self._retune(context):
             return context
+        self.context = context = None  # so that the new one takes over its memory
         interval = max(1, round(self._keyframe_interval_s * self.frame_rate))
         self.context = open_encoder(self.name, size, self.frame_rate, self.bitrate, interval)
         self._opened_rate, self._opened_bitrate, self._count = self.frame_rate, self.bitrate, 0
