@@ -21,7 +21,8 @@ FFMPEG_NAMES = {codec: codec for codec in SOFTWARE} | {"h265": "hevc"}
 DECODERS = FFMPEG_NAMES | {"av1": "libdav1d"}
 
 BUFFER_S = 0.15  # the most that one frame, such as a keyframe, may take of the link
-BUFFER_FRAMES = 1.5
+# Under so many frames a second, only a buffer of little more than one holds each second to its rate.
+FEW_FRAMES, FRAMES_BUFFERED = 15, 1.35
 # x264 takes a new rate in its stride, but never above the one it was opened with.
 HEADROOM = {"libx264": 2}
 # Less work can afford a slower preset. Each is for up to so many pixels a second, a bit counting as
@@ -80,7 +81,9 @@ def open_encoder(
         context.bit_rate, context.gop_size, context.max_b_frames = ceiling, keyframe_interval, 0
         context.thread_type = "SLICE"
         context.thread_count = max(1, round(size[0] * size[1] / PIXELS_PER_THREAD))
-        buffer = round(bitrate * max(BUFFER_S, BUFFER_FRAMES / frame_rate))
+        buffer = round(
+            bitrate * (BUFFER_S if frame_rate >= FEW_FRAMES else FRAMES_BUFFERED / frame_rate)
+        )
         options = {"minrate": str(ceiling), "maxrate": str(ceiling), "bufsize": str(buffer)}
         if presets := PRESETS.get(name):
             work = size[0] * size[1] * max(frame_rate, 30) + 8 * bitrate

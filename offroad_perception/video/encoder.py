@@ -17,8 +17,7 @@ from offroad_perception.video.settings import VideoSettings
 # An encoder that must restart for a new rate, at the cost of a keyframe, ignores small changes.
 TOLERATED = 1.08
 # With a small buffer x264 settles under its rate, so it is offered what it left unspent.
-# With few frames a second it strays further, and is steered harder.
-FRAME_RATES, MOST_CREDIT_S, CREDIT_SPENT_IN_S = (12, 20), (0.04, 0.06), (0.06, 0.15)
+MOST_CREDIT_S, CREDIT_SPENT_IN_S = 0.06, 0.15
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,7 @@ class Encoder:
             frame.pict_type = PictureType.I
         [packet] = context.encode(frame)
         unspent_s = 1 / self.frame_rate - 8 * packet.size / self.bitrate
-        most_s = float(np.interp(self.frame_rate, FRAME_RATES, MOST_CREDIT_S))
-        self._credit_s = min(max(self._credit_s + unspent_s, -most_s), most_s)
+        self._credit_s = min(max(self._credit_s + unspent_s, -MOST_CREDIT_S), MOST_CREDIT_S)
         return EncodedFrame(bytes(packet), self.codec, packet.is_keyframe, size)
 
     def _follow_frame_rate(self, time_s: float) -> None:
@@ -91,6 +89,5 @@ class Encoder:
         if not all(1 / reach <= ratio <= reach for ratio in (speed, wanted / self._opened_bitrate)):
             return False
         if self.name in HEADROOM:
-            spent_in_s = np.interp(self.frame_rate, FRAME_RATES, CREDIT_SPENT_IN_S)
-            context.bit_rate = round(wanted * (1 + self._credit_s / spent_in_s))
+            context.bit_rate = round(wanted * (1 + self._credit_s / CREDIT_SPENT_IN_S))
         return True
