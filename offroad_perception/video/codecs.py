@@ -21,7 +21,7 @@ FFMPEG_NAMES = {codec: codec for codec in SOFTWARE} | {"h265": "hevc"}
 DECODERS = FFMPEG_NAMES | {"av1": "libdav1d"}
 
 BUFFER_S = 0.15  # the most that one frame, such as a keyframe, may take of the link
-# Under so many frames a second, only a buffer of little more than one holds each second to its rate.
+# Under so many frames a second, each second holds its rate only with a buffer of about one frame.
 FEW_FRAMES, FRAMES_BUFFERED = 15, 1.35
 # x264 takes a new rate in its stride, but never above the one it was opened with.
 HEADROOM = {"libx264": 2}
