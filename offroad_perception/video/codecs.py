@@ -9,6 +9,7 @@ from av.video.codeccontext import VideoCodecContext
 
 from offroad_perception.errors import InputError
 from offroad_perception.video.colour import BT601, LIMITED_RANGE
+from offroad_perception.video.priority import priority_kept
 
 SOFTWARE = {
     "h264": "libx264",
@@ -89,7 +90,8 @@ def open_encoder(
             work = size[0] * size[1] * max(frame_rate, 30) + 8 * bitrate
             options["preset"] = presets[min(most for most in presets if work <= most)]
         context.options = options | OPTIONS[name]
-        context.open()
+        with priority_kept():
+            context.open()
         context.bit_rate = bitrate
     except (av.FFmpegError, ValueError) as error:
         reason = getattr(error, "strerror", "this FFmpeg was built without it")

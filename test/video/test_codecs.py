@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import av
 import cv2
@@ -72,6 +73,14 @@ def test_the_rate_holds_in_every_second_and_follows_changes(data, codec, clip, f
         ]
         seconds = np.convolve(bits[frame_rate:], np.ones(frame_rate), "valid")
         assert seconds == pytest.approx(bitrate, rel=0.1)
+
+
+@pytest.mark.parametrize("codec", LIVE_CODECS)
+def test_an_encoder_makes_no_thread_real_time(codec):
+    sender = encoder(codec)
+    sender.encode(scene(0)[0], 0)
+    policies = {os.sched_getscheduler(int(each)) for each in os.listdir("/proc/self/task")}  # noqa: PTH208
+    assert not policies & {os.SCHED_FIFO, os.SCHED_RR}
 
 
 def test_a_damaged_frame_is_refused_and_the_next_keyframe_recovers():
