@@ -1,15 +1,15 @@
 """The programs around the link in a trial: a camera, a viewer, and the baseline's two ends."""
 
-import contextlib
+import signal
 import sys
 import time
 from pathlib import Path
 from typing import Any, TextIO
 
 import rclpy
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -88,14 +88,23 @@ def baseline_station(node: Node, *_: Any) -> None:
 
 
 def main(role: str, log: str, bitrate: str = "0") -> None:
-    rclpy.init()
+    # rclpy's own handler would end the context under a callback that is publishing.
+    stopping = []
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: stopping.append(True))
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     # The baseline's ends find each other as ours do, so that only the link differs.
     profile = {"baseline_robot": "transport", "baseline_station": "receiver"}.get(role, "camera")
     with dds_profile(profile):
         node = rclpy.create_node(role)
-    with Path(log).open("a", buffering=1) as file, contextlib.suppress(ExternalShutdownException):
+    with Path(log).open("a", buffering=1) as file:
         globals()[role](node, file, int(bitrate))
-        rclpy.spin(node)
+        executor = rclpy.get_global_executor()
+        executor.add_node(node)
+        while not stopping:
+            executor.spin_once(0.2)
+    node.destroy_node()
+    rclpy.shutdown()
 
 
 if __name__ == "__main__":
