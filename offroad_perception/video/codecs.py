@@ -24,6 +24,7 @@ DECODERS = FFMPEG_NAMES | {"av1": "libdav1d"}
 BUFFER_S = 0.15  # the most that one frame, such as a keyframe, may take of the link
 # Under so many frames a second, each second holds its rate only with a buffer of about one frame.
 FEW_FRAMES, FRAMES_BUFFERED = 15, 1.35
+SVT_SLACK_S, SVT_SLACK_FRAMES = 0.018, 0.28  # with less, SVT-AV1 settles under its rate
 # x264 takes a new rate in its stride, but never above the one it was opened with.
 HEADROOM = {"libx264": 2}
 # Less work can afford a slower preset. Each is for up to so many pixels a second, a bit counting as
@@ -57,10 +58,6 @@ OPTIONS = {
         "x265-params": "aq-mode=0:psy-rd=0:open-gop=0:repeat-headers=1:info=0:strict-cbr=1:"
         "log-level=none",
     },
-    "libsvtav1": {
-        "svtav1-params": "rtc=1:pred-struct=1:hierarchical-levels=1:lp=1:rc=2:"
-        "undershoot-pct=100:overshoot-pct=100:buf-sz=400:buf-initial-sz=300:buf-optimal-sz=200",
-    },
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "7", "lag-in-frames": "0", "qmax": "63"},
     **dict.fromkeys(NVENC.values(), _NVENC),
 }
@@ -89,7 +86,7 @@ def open_encoder(
         if presets := PRESETS.get(name):
             work = size[0] * size[1] * max(frame_rate, 30) + 8 * bitrate
             options["preset"] = presets[min(most for most in presets if work <= most)]
-        context.options = options | OPTIONS[name]
+        context.options = options | (_svt(frame_rate) if name == "libsvtav1" else OPTIONS[name])
         with priority_kept():
             context.open()
         context.bit_rate = bitrate
@@ -100,6 +97,17 @@ def open_encoder(
         )
         raise InputError(f"{name} cannot encode {size[0]}x{size[1]}{hint}: {reason}") from None
     return context
+
+
+def _svt(frame_rate: float) -> dict[str, str]:
+    """It corrects its rate only once the buffer is emptier than optimal, so that is nearly full."""
+    buffer_ms = round(1000 * max(BUFFER_S, 1 / frame_rate))
+    slack_ms = round(1000 * max(SVT_SLACK_S, SVT_SLACK_FRAMES / frame_rate))
+    return {
+        "svtav1-params": "rtc=1:pred-struct=1:hierarchical-levels=0:lp=1:rc=2:undershoot-pct=100:"
+        f"overshoot-pct=100:max-inter-bitrate-pct=200:buf-sz={buffer_ms}:"
+        f"buf-initial-sz={buffer_ms - 1}:buf-optimal-sz={buffer_ms - slack_ms}"
+    }
 
 
 def choose_encoder(codec: str, wanted: str) -> str:

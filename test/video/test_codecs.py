@@ -59,6 +59,7 @@ def test_ffmpeg_plays_the_stream_from_a_requested_keyframe(codec, tmp_path):
         *((codec, "atv_chase_b", 30) for codec in LIVE_CODECS),
         ("h264", "atv_chase_b", 12),
         ("h264", "forest_road_10hz", 10),
+        ("av1", "forest_road_10hz", 10),
     ],
 )
 def test_the_rate_holds_in_every_second_and_follows_changes(data, codec, clip, frame_rate):
