@@ -1,11 +1,13 @@
 """The costmap node: masks, laid on the ground where the camera was, as costs for Nav2."""
 
+import contextlib
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.time import Time
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -23,6 +25,8 @@ from offroad_perception.terrain.mapper import TerrainMap, View
 from offroad_perception.terrain.settings import CostmapSettings, MountSettings
 from offroad_perception.terrain.watch import CameraWatch, JumpWatch
 
+FOLLOW_PERIOD_S = 0.2
+
 
 class CostmapNode(PerceptionNode):
     def __init__(self) -> None:
@@ -32,11 +36,12 @@ class CostmapNode(PerceptionNode):
         bonnet = read_picture(Path(bonnet_file).expanduser()) if bonnet_file else None
         self._map = TerrainMap(self._classes, self.settings[CostmapSettings], bonnet)
         self._camera_watch, self._jump_watch, self._pace = CameraWatch(), JumpWatch(), Pace()
-        self._frame = ""
+        self._frame = self._camera_frame = ""
         self._outputs, self._views = TerrainOutputs(self), ViewFeed(self, self._update)
         self.facts["pose from"] = self._views.locator.source
         self.create_service(Trigger, "terrain/clear", self._clear)
         self.add_on_set_parameters_callback(self._check_class_names)
+        self.every(FOLLOW_PERIOD_S, self._follow_blind)
 
     def settings_changed(self) -> None:
         self._map.configure(self.settings[CostmapSettings])
@@ -53,20 +58,38 @@ class CostmapNode(PerceptionNode):
         settings = self.settings[CostmapSettings]
         self._camera_watch.check_picture(view, settings.frozen_after_s)
         if location.has_odometry:
-            now_s = self.get_clock().now().nanoseconds * 1e-9
-            self._camera_watch.check_stamp(view, now_s, settings.max_mask_age_s)
-            if jump := self._jump_watch.jump(view, time.monotonic()):
-                self._map.clear()
-                self.complain(f"{jump}: the map was reset")
+            self._camera_watch.check_stamp(view, self._now_s(), settings.max_mask_age_s)
+            self._follow(view.time_s, location)
         else:
             source = self._views.locator.source
             self.complain(f"no odometry from {source}: the grid is for viewing only")
         if not location.has_odometry or location.frame != self._frame:
             self._map.clear()
         self._frame = self.facts["frame"] = location.frame
+        self._camera_frame = header.frame_id
         grid = self._map.update(view)
         self._outputs.publish(grid, location, float(view.vehicle[2, 3]), header.stamp)
         self.counts["grids"] += 1
+
+    def _follow(self, time_s: float, location: Location) -> None:
+        if jump := self._jump_watch.jump(time_s, location.base, time.monotonic()):
+            self._map.clear()
+            self.complain(f"{jump}: the map was reset")
+
+    def _follow_blind(self) -> None:
+        """While there are no views: or driving on could not be told from odometry that restarts.
+
+        It keeps to moments too old for a mask, so that the next view always comes after them.
+        """
+        time_s = self._now_s() - self.settings[CostmapSettings].max_mask_age_s - FOLLOW_PERIOD_S
+        if self._jump_watch.is_behind(time_s):
+            moment = Header(stamp=Time(seconds=time_s).to_msg(), frame_id=self._camera_frame)
+            with contextlib.suppress(InputError):  # the next view will report it
+                if location := self._views.locator.locate(moment):
+                    self._follow(time_s, location)
+
+    def _now_s(self) -> float:
+        return self.get_clock().now().nanoseconds * 1e-9
 
     def _clear(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._map.clear()

@@ -1,6 +1,7 @@
 """Whether a view may be believed, and whether it follows on from the one before."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,21 +18,30 @@ OUTAGE_S = 1.0  # a longer one excuses no greater jump, or restarted odometry wo
 MOVED_M, TURNED = 0.2, math.radians(3)
 
 
+class _Moment(NamedTuple):
+    time_s: float
+    vehicle: Pose
+    steady_time_s: float
+
+
 class JumpWatch:
     def __init__(self) -> None:
-        self._last: tuple[View, float] | None = None
+        self._last: _Moment | None = None
         self._velocity: Array | None = None
 
-    def jump(self, view: View, steady_time_s: float) -> str:
-        """What jumped since the last view, in words, or nothing. A mere pause is no jump."""
-        last, self._last = self._last, (view, steady_time_s)
+    def is_behind(self, time_s: float) -> bool:
+        return self._last is not None and self._last.time_s < time_s
+
+    def jump(self, time_s: float, vehicle: Pose, steady_time_s: float) -> str:
+        """What jumped since the last pose, in words, or nothing. A mere pause is no jump."""
+        last, self._last = self._last, _Moment(time_s, vehicle, steady_time_s)
         velocity, self._velocity = self._velocity, None
         if last is None:
             return ""
-        before, passed_s = last[0], view.time_s - last[0].time_s
-        if passed_s <= 0 or passed_s > steady_time_s - last[1] + TIME_JUMP_S:
+        passed_s = time_s - last.time_s
+        if passed_s <= 0 or passed_s > steady_time_s - last.steady_time_s + TIME_JUMP_S:
             return f"time jumped by {passed_s:+.1f} s"
-        step = view.vehicle[:3, 3] - before.vehicle[:3, 3]
+        step = vehicle[:3, 3] - last.vehicle[:3, 3]
         if velocity is None:
             surprise_m = np.linalg.norm(step) - FASTEST_MPS * passed_s
         else:
@@ -41,9 +51,7 @@ class JumpWatch:
             surprise_m = np.linalg.norm(step - velocity * moving_s)
         if surprise_m > POSE_JUMP_M + HARDEST_BRAKING_MPS2 * min(passed_s, OUTAGE_S) ** 2 / 2:
             return f"the pose jumped by {np.linalg.norm(step):.1f} m"
-        if (
-            turn := _turn(before.vehicle, view.vehicle)
-        ) > TURN_JUMP + FASTEST_TURN_PER_S * passed_s:
+        if (turn := _turn(last.vehicle, vehicle)) > TURN_JUMP + FASTEST_TURN_PER_S * passed_s:
             return f"the pose jumped by {math.degrees(turn):.0f} degrees"
         self._velocity = step / passed_s
         return ""

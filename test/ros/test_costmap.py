@@ -94,6 +94,22 @@ def test_costs_change_while_running_and_the_map_is_cleared_by_a_call_or_a_jump(r
     assert robot.clouds[-1].width == 0
 
 
+def test_driving_with_no_masks_keeps_the_map_and_odometry_that_restarts_then_resets_it(ros):
+    node = ros.start("costmap", **MEASURED, max_mask_age_s=2)
+    robot = Robot(ros, SCENE, "odom")
+    robot.wait_for_clouds()
+    robot.wait_for_grid(sees_the_rock)
+    sighted, blind = robot.sends, robot.sends - {"segmentation/mask"}
+
+    robot.sends, robot.speed = blind, 2.0
+    wait_for(lambda: robot.pose[0, 3] > 8)
+    robot.sends, robot.speed = sighted, 0.0
+    assert sees_the_rock(robot.wait_for_grid()) and "reset" not in node.output
+
+    robot.sends, robot.pose = blind, posed(x=4)
+    node.wait_to_say("the map was reset")
+
+
 def test_without_a_calibration_no_grid_and_without_odometry_one_only_to_look_at(ros):
     ros.start("costmap", **MEASURED, **PATIENT)
     robot = Robot(ros, SCENE)

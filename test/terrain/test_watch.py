@@ -45,8 +45,8 @@ def at(time_s, confidence=VIEW.confidence, **place):
 )
 def test_jumps_are_told_from_driving_and_pauses(view, steady_s, said):
     watch = JumpWatch()
-    assert not watch.jump(at(1, x=3), 1) and not watch.jump(at(1.125, x=3.375), 1.125)
-    assert watch.jump(view, steady_s) == said
+    assert not watch.jump(1, posed(x=3), 1) and not watch.jump(1.125, posed(x=3.375), 1.125)
+    assert watch.jump(view.time_s, view.vehicle, steady_s) == said
 
 
 @pytest.mark.parametrize(
