@@ -1,5 +1,6 @@
 """Scoring a model on labelled images, at the labels' own size, through the runtime users get."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,20 +71,25 @@ class Evaluation:
         return "\n".join(lines).rstrip()
 
 
-def predict(segmenter: Segmenter, picture: Picture, classes: ClassSet) -> tuple[Mask, Array]:
-    """The mask in `classes`, and its confidence, at the picture's size."""
-    result = segmenter(picture, (picture.shape[1], picture.shape[0]))
-    return cv2.LUT(result.mask, translation(segmenter.classes, classes)), result.confidence
+def predictor(segmenter: Segmenter, classes: ClassSet) -> Callable[[Picture], tuple[Mask, Array]]:
+    """Gives a picture's mask in `classes`, and its confidence, at the picture's size."""
+    table = translation(segmenter.classes, classes)
+
+    def predict(picture: Picture) -> tuple[Mask, Array]:
+        result = segmenter(picture, (picture.shape[1], picture.shape[0]))
+        return cv2.LUT(result.mask, table), result.confidence
+
+    return predict
 
 
 def evaluate(segmenter: Segmenter, data: Dataset) -> Evaluation:
     classes = len(data.classes)
     confusion = np.zeros((classes, classes + 1), np.int64)
     wrong_and_right = np.zeros((2, 256), np.int64)
-    wrong_shares = {}
+    wrong_shares, predict = {}, predictor(segmenter, data.classes)
     for index, pair in enumerate(progress(data.pairs, "scoring")):
         picture, labels = data.read(index)
-        mask, confidence = predict(segmenter, picture, data.classes)
+        mask, confidence = predict(picture)
         counts = confusion_of(labels, mask, classes)
         confusion += counts
         wrong_shares[pair.name] = float((counts.sum() - counts.trace()) / max(1, counts.sum()))

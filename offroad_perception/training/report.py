@@ -13,7 +13,7 @@ from offroad_perception.segmentation.classes import UNLABELLED
 from offroad_perception.segmentation.segmenter import Segmenter
 from offroad_perception.settings import Settings
 from offroad_perception.training.datasets import Dataset
-from offroad_perception.training.evaluation import Evaluation, predict
+from offroad_perception.training.evaluation import Evaluation, predictor
 from offroad_perception.training.plots import plot_curves, plot_matrix, plot_sheet
 from offroad_perception.training.recipe import FORMAT_VERSION
 
@@ -47,9 +47,10 @@ def write_report(evaluation: Evaluation, segmenter: Segmenter, data: Dataset, fo
     plot_matrix(shares, data.classes.names, title, folder / "confusion.png")
 
     rows, names = {}, [pair.name for pair in data.pairs]
+    predict = predictor(segmenter, data.classes)
     for name in evaluation.worst(WORST_SHOWN):
         picture, labels = data.read(names.index(name))
-        predicted, _ = predict(segmenter, picture, data.classes)
+        predicted, _ = predict(picture)
         truth = np.where((labels == UNLABELLED)[..., None], np.uint8(0), data.classes.paint(labels))
         size = 480, max(1, 480 * picture.shape[0] // picture.shape[1])
         panels = [shrink(each, size) for each in (picture, truth, data.classes.paint(predicted))]
