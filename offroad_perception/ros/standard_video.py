@@ -11,6 +11,7 @@ from std_msgs.msg import Header
 from offroad_perception.ros.messages import fill
 from offroad_perception.ros.node import PerceptionNode
 from offroad_perception.video.codecs import FFMPEG_NAMES
+from offroad_perception.video.colour import padded
 from offroad_perception.video.encoder import EncodedFrame
 
 KEYFRAMES_APART_S = 0.8
@@ -26,7 +27,7 @@ def _compressed_video(frame: EncodedFrame, header: Header, number: int) -> dict[
 
 
 def _ffmpeg_packet(frame: EncodedFrame, header: Header, number: int) -> dict[str, Any]:
-    width, height = (side + side % 2 for side in frame.size)
+    width, height = padded(frame.size)
     return {
         "header": header,
         "width": width,
