@@ -5,15 +5,21 @@ import difflib
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-# With one slash too, which is what is left of a URL that was taken for a path.
-_URL = re.compile(r"\b(?:rt[sm]ps?|https?|srt):/\S*[^\s':,]", re.IGNORECASE)
+# With one slash too, which is what is left of a URL that was taken for a path. Up to an @, it may
+# hold spaces, as a password may.
+_URL = re.compile(r"\b(?:rt[sm]ps?|https?|srt):/(?:.*@)?\S*[^\s':,]", re.IGNORECASE)
 
 
 class InputError(Exception):
     """Something the user supplied cannot be used. Shown as one line, without a traceback."""
 
     def __init__(self, message: object) -> None:
-        super().__init__(_URL.sub(lambda url: without_secrets(url[0]), str(message)))
+        super().__init__(redacted(str(message)))
+
+
+def redacted(text: str) -> str:
+    """With each URL in it fit for a log."""
+    return _URL.sub(lambda url: without_secrets(url[0]), text)
 
 
 def without_secrets(url: str) -> str:
@@ -41,7 +47,7 @@ def refuse_near_miss(kind: str, names: Iterable[str], known: Collection[str]) ->
 def one_line(error: BaseException) -> str:
     """An error's message with the line breaks that libraries put in taken out."""
     if isinstance(error, OSError) and error.filename and error.strerror:
-        return f"{error.filename}: {error.strerror}"
+        return redacted(f"{error.filename}: {error.strerror}")
     return " ".join(str(error).split())
 
 

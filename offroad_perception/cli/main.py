@@ -3,7 +3,9 @@
 import argparse
 import importlib
 from collections.abc import Sequence
+from typing import NoReturn
 
+from offroad_perception.errors import redacted
 from offroad_perception.program import run_plainly
 
 VERBS = (
@@ -21,12 +23,17 @@ VERBS = (
 )
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(redacted(message))  # it repeats what it did not expect
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     return run_plainly("offroad-perception", lambda: _run_verb(argv))
 
 
 def _run_verb(argv: Sequence[str] | None) -> int | None:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="offroad-perception",
         description="Off-road terrain segmentation: video to steer by, costs to plan on.",
     )

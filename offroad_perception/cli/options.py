@@ -5,12 +5,16 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TypeVar
 
+from offroad_perception.errors import InputError, without_secrets
 from offroad_perception.settings import Settings
+from offroad_perception.sources.settings import is_stream
 
 S = TypeVar("S", bound=Settings)
 
 
 def user_path(text: str) -> Path:
+    if is_stream(text):
+        raise InputError(f"{without_secrets(text)} is no file: `record` saves a stream as files")
     return Path(text).expanduser()
 
 

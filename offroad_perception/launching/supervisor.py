@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import shutil
 import signal
 import subprocess
@@ -24,10 +25,8 @@ def supervise(plan: Plan) -> int:
     running: dict[str, subprocess.Popen[bytes]] = {}
     try:
         if plan.rviz_layout:
-            ros_arguments = _ros_arguments(
-                NodeStart("rviz", {"use_sim_time": plan.use_sim_time}, {}), plan
-            )
-            running["rviz"] = _start(["rviz2", "-d", str(plan.rviz_layout), *ros_arguments])
+            rviz = NodeStart("rviz", {"use_sim_time": plan.use_sim_time}, {})
+            running["rviz"] = _start(["rviz2", "-d", str(plan.rviz_layout)], rviz, plan)
         while True:
             for node in plan.nodes:
                 process = running.get(node.name)
@@ -39,7 +38,7 @@ def supervise(plan: Plan) -> int:
                     )
                 if not process or process.returncode is not None:
                     command = [sys.executable, "-m", "offroad_perception.ros.main", node.name]
-                    running[node.name] = _start(command + _ros_arguments(node, plan))
+                    running[node.name] = _start(command, node, plan)
             time.sleep(RESTART_DELAY_S)
     except KeyboardInterrupt:
         return 0
@@ -47,18 +46,22 @@ def supervise(plan: Plan) -> int:
         _stop(list(running.values()))
 
 
-def _ros_arguments(node: NodeStart, plan: Plan) -> list[str]:
-    arguments = ["--ros-args", "-r", f"__ns:={plan.namespace}"]
-    for name, value in node.parameters.items():  # quoted, so that text stays text
-        arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
-    for topic, target in node.remappings.items():
-        arguments += ["-r", f"{topic}:={target}"]
-    return arguments
-
-
-def _start(command: list[str]) -> subprocess.Popen[bytes]:
-    # In a group of its own: Ctrl-C reaches us alone, and we pass it on once.
-    return subprocess.Popen([*FOLLOW_LAUNCHER, *command], stdin=subprocess.DEVNULL, process_group=0)
+def _start(command: list[str], node: NodeStart, plan: Plan) -> subprocess.Popen[bytes]:
+    """Its parameters go in a file that only it can open: anyone can read a command line."""
+    words = [*FOLLOW_LAUNCHER, *command, "--ros-args"]
+    for name, target in {"__ns": plan.namespace, **node.remappings}.items():
+        words += ["-r", f"{name}:={target}"]
+    # As JSON, which quotes all text: ROS would read a bare 007 or y as something else.
+    content = {"/**": {"ros__parameters": {"use_sim_time": False} | node.parameters}}
+    with os.fdopen(os.memfd_create("parameters"), "w", encoding="utf-8") as file:
+        json.dump(content, file, ensure_ascii=False)
+        file.flush()
+        return subprocess.Popen(
+            [*words, "--params-file", f"/proc/self/fd/{file.fileno()}"],
+            stdin=subprocess.DEVNULL,
+            pass_fds=[file.fileno()],
+            process_group=0,  # Ctrl-C reaches us alone, and we pass it on once
+        )
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:

@@ -15,6 +15,7 @@ from rclpy.node import Node
 from offroad_perception.errors import InputError, refuse_near_miss, without_secrets
 from offroad_perception.launching.nodes import parameter_names
 from offroad_perception.settings import Setting, Settings
+from offroad_perception.sources.settings import is_stream
 
 S = TypeVar("S", bound=Settings)
 
@@ -64,7 +65,7 @@ class Parameters:
 
 def _public(value: Any) -> Any:
     """Any node can read a parameter, and a bag of all topics records it."""
-    return without_secrets(value) if isinstance(value, str) and "://" in value else value
+    return without_secrets(value) if isinstance(value, str) and is_stream(value) else value
 
 
 def _describe(setting: Setting) -> ParameterDescriptor:

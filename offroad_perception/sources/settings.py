@@ -10,6 +10,10 @@ SIMULATED_MOUNT_HEIGHT_M = 1.2
 SIMULATED_MOUNT_PITCH_DEG = 8.0
 
 
+def is_stream(source: str) -> bool:
+    return "://" in source and not source.startswith("file://")
+
+
 def info_topic(image_topic: str) -> str:
     """Where a camera driver publishes the calibration for its images."""
     folder, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")

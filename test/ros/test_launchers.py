@@ -3,6 +3,7 @@
 import importlib.util
 import re
 import shutil
+import socket
 import sys
 import time
 from pathlib import Path
@@ -10,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import alive, console_gives, finish, launch_arguments, wait_for
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import parameter_value_to_python
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
 from offroad_perception.ros.messages import seconds
@@ -80,6 +83,36 @@ def test_each_killed_node_comes_back_and_nav2_gets_nothing_old_as_new(ros, launc
     assert np.isin(fed[fed >= heard_from_s], stamps(frames)).mean() > 0.7, "nor stamped afresh"
 
 
+def parameters(ros, node, *names):
+    values = ros.call(GetParameters, f"{node}/get_parameters", names=names).values
+    return [parameter_value_to_python(value) for value in values]
+
+
+@pytest.mark.parametrize("bitrate", ["2M", "2000000"])
+def test_values_are_taken_as_people_type_and_save_them(ros, launch, tmp_path, bitrate):
+    text = "/**:\r\n  ros__parameters:\r\n    camera_frame: '007'\r\n    tint: 1  # forêt\r\n"
+    (tmp_path / "my robot.yaml").write_bytes(text.encode("utf-8-sig"))
+    mount = {"mount_height_m": 1, "mount_pitch_deg": 0}
+    launch("teleop", source=97, bitrate=bitrate, params_file=tmp_path / "my robot.yaml", **mount)
+    ros.diagnosis("camera", "no camera at /dev/video97")
+    assert parameters(ros, "camera", "camera_frame") == ["007"]
+    assert parameters(ros, "overlay", "tint") == parameters(ros, "costmap", "mount_height_m") == [1]
+    assert parameters(ros, "transport", "bitrate") == [2_000_000]
+
+
+def test_a_password_in_the_parameter_file_is_in_no_log_or_command_line(ros, launch, tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"rtsp://admin:hunter2@127.0.0.1:{deaf.getsockname()[1]}/live"
+        file = tmp_path / "robot.yaml"
+        file.write_text(f"camera:\n  ros__parameters:\n    source: {url}\n")
+        navigation = launch("navigation", params_file=file)
+        ros.diagnosis("camera", "cannot open rtsp://127.0.0.1")
+        assert "hunter2" not in str([each.cmdline() for each in navigation.children()])
+        assert navigation.interrupt() == 0
+    assert not any("hunter2" in log.read_text() for log in tmp_path.rglob("*.log"))
+
+
 def test_no_node_outlives_a_killed_launcher(ros, launch):
     navigation = launch("navigation", namespace="rear", **SIMULATED)
     ros.diagnosis("rear/segmentation")
@@ -93,8 +126,9 @@ def test_no_node_outlives_a_killed_launcher(ros, launch):
     [
         ({"source": "/nowhere/clip.mp4"}, "/nowhere/clip.mp4 does not exist"),
         ({"source": "sim", "mask_rate": "fast"}, "mask_rate must be a number"),
+        ({"grid_size_m": 200, "grid_resolution_m": 0.02}, "must be 10 to 2000 cells"),
     ],
-    ids=["found by a node", "found before any starts"],
+    ids=["found by a node", "found before any starts", "past a limit"],
 )
 def test_a_mistake_stops_everything_with_its_message(launch, mistake, message):
     navigation = launch("navigation", **mistake)
