@@ -49,6 +49,7 @@ setup(
     install_requires=[
         "av>=18.1",
         "matplotlib>=3.7",
+        "mcap>=1.2",
         "numpy>=1.26",
         "opencv-python-headless>=4.6",
         "openvino>=2025.4",

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from scenes import scene
 
@@ -43,12 +43,15 @@ def info(picture):
     )
 
 
-def write_bag(path, topics, storage=StoragePlugin.MCAP):
-    with Writer(path, version=9, storage_plugin=storage) as writer:
+def write_bag(path, topics, storage=StoragePlugin.MCAP, compression=None, frames=3):
+    writer = Writer(path, version=9, storage_plugin=storage)
+    if compression:
+        writer.set_compression(compression, CompressionFormat.ZSTD)
+    with writer:
         for topic, make in topics.items():
             kind = make(scene(0)[0]).__msgtype__
             connection = writer.add_connection(topic, kind, typestore=STORE)
-            for number in range(3):
+            for number in range(frames):
                 writer.write(
                     connection,
                     10**18 + number * 10**8,

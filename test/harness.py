@@ -42,6 +42,10 @@ def command(*arguments, **options):
     return finish(*COMMAND, *arguments, **options)
 
 
+def refused(result, message):
+    return result.returncode == 2 and "Traceback" not in result.stderr and message in result.stderr
+
+
 def launch_arguments(**arguments):
     return [f"{name}:={value}" for name, value in arguments.items()]
 

@@ -1,23 +1,28 @@
 """ROS 2 bags, mcap or sqlite, read without ROS."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from offroad_perception.errors import InputError, loading, naming, unknown
+from offroad_perception.sources.bag_files import METADATA, Topic, parts_of, storage_files
 from offroad_perception.sources.encodings import to_picture
+from offroad_perception.sources.images import is_image
 from offroad_perception.sources.settings import info_topic
 from offroad_perception.sources.source import Frame, Source
 
 log = logging.getLogger(__name__)
 
-BAG_SUFFIXES = {".mcap", ".db3"}
 IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
 
 
 def is_bag(path: Path) -> bool:
-    return path.suffix.lower() in BAG_SUFFIXES or (path / "metadata.yaml").is_file()
+    """A folder with no metadata may be one that was cut off, or images beside a stray file."""
+    if not storage_files(path):
+        return False
+    return path.is_file() or (path / METADATA).is_file() or not any(map(is_image, path.iterdir()))
 
 
 class Bag(Source):
@@ -25,22 +30,15 @@ class Bag(Source):
 
     def __init__(self, path: Path, topic: str) -> None:
         self._path = path
-        with loading(path), self._reader() as reader, naming(path):
-            counts = {
-                name: each.msgcount
-                for name, each in reader.topics.items()
-                if each.msgtype in IMAGE_TYPES and each.msgcount
-            }
-            duration_s = reader.duration / 1e9
-            if not counts:
-                raise InputError("holds no images")
-            if not topic and len(counts) > 1:
-                raise InputError(f"set bag_topic to one of {', '.join(counts)}")
-            self._topic = f"/{topic.lstrip('/')}" if topic else next(iter(counts))
-            if self._topic not in counts:
-                raise unknown("image topic", topic, counts)
-        self.length = counts[self._topic]
-        self.frame_rate = min(max((counts[self._topic] - 1) / max(duration_s, 1e-3), 1), 240)
+        with loading(path):
+            self._parts = parts_of(path)
+            contents = [part.contents() for part in self._parts]
+        self._counts: Counter[Topic] = sum((counts for counts, _ in contents), Counter())
+        with naming(path):
+            self._topic = self._image_topic(topic)
+        self.length = frames = self._counts[self._topic]
+        duration_s = sum(each for _, each in contents)
+        self.frame_rate = min(max((frames - 1) / max(duration_s, 1e-3), 1), 240)
 
     def frames(self) -> Iterator[Frame]:
         first_ns, problem = None, None
@@ -59,16 +57,24 @@ class Bag(Source):
 
     def camera_info(self) -> Any:
         """The first CameraInfo beside the images, or None."""
-        return next((message for _, message in self._messages(info_topic(self._topic))), None)
+        topic = Topic(info_topic(self._topic.name), "sensor_msgs/msg/CameraInfo")
+        return next(self._messages(topic))[1] if self._counts[topic] else None
 
-    def _messages(self, topic: str) -> Iterator[tuple[int, Any]]:
-        with loading(self._path), self._reader() as reader:
-            if connections := [each for each in reader.connections if each.topic == topic]:
-                for connection, time_ns, data in reader.messages(connections):
-                    yield time_ns, reader.deserialize(data, connection.msgtype)
+    def _image_topic(self, name: str) -> Topic:
+        topics = {each.name: each for each in self._counts if each.kind in IMAGE_TYPES}
+        if not topics:
+            raise InputError("holds no images")
+        if not name and len(topics) > 1:
+            raise InputError(f"set bag_topic to one of {', '.join(sorted(topics))}")
+        if chosen := topics.get(f"/{name.lstrip('/')}" if name else min(topics)):
+            return chosen
+        raise unknown("image topic", name, topics)
 
-    def _reader(self) -> Any:
-        from rosbags.highlevel import AnyReader  # slow to import, and few sources are bags
+    def _messages(self, topic: Topic) -> Iterator[tuple[int, Any]]:
         from rosbags.typesys import Stores, get_typestore
 
-        return AnyReader([self._path], default_typestore=get_typestore(Stores.ROS2_JAZZY))
+        types = get_typestore(Stores.ROS2_JAZZY)  # a camera's are the same in every ROS 2
+        with loading(self._path):
+            for part in self._parts:
+                for time_ns, data in part.messages(topic):
+                    yield time_ns, types.deserialize_cdr(data, topic.kind)

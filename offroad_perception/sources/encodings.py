@@ -69,9 +69,15 @@ def to_picture(message: Any) -> Picture:
 def _decompress(message: Any) -> Picture:
     picture = decode_image(np.frombuffer(message.data, np.uint8), f"a '{message.format}' frame")
     encoding = message.format.partition(";")[0].strip().lower()
-    if encoding.startswith("bayer") and encoding in ENCODINGS:  # the mosaic, stored as grey
+    # A mosaic is stored as grey. Some publishers keep the name after turning it into colour.
+    if encoding.startswith("bayer") and encoding in ENCODINGS and _is_grey(picture):
         return _convert(picture[..., 0], ENCODINGS[encoding][2], encoding)
     return picture
+
+
+def _is_grey(picture: Picture) -> bool:
+    sample = picture[::7, ::7]
+    return bool((sample == sample[..., :1]).all())
 
 
 def _convert(pixels: Array, code: int | None, encoding: str) -> Picture:

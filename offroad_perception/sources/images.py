@@ -19,10 +19,21 @@ log = logging.getLogger(__name__)
 
 HEADER_BYTES = 1 << 18
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+NO_HEIC = "HEIC cannot be read, so export as JPEG"
 
 
 def is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES
+
+
+def is_heic(path: Path) -> bool:
+    """FFmpeg opens these, but would give one tile of the photo."""
+    return path.suffix.lower() in (".heic", ".heif")
+
+
+def warn_of_heic(files: list[Path]) -> None:
+    if photos := list(filter(is_heic, files)):
+        log.warning("passing over %d photos, such as %s: %s", len(photos), photos[0], NO_HEIC)
 
 
 def read_picture(path: Path) -> Picture:
@@ -59,7 +70,9 @@ class Images(Source):
 
     def __init__(self, path: Path, frame_rate: float) -> None:
         self._root = path if path.is_dir() else path.parent
-        self.files = list(filter(is_image, visible_files(path))) if path.is_dir() else [path]
+        found = visible_files(path) if path.is_dir() else [path]
+        warn_of_heic(found)
+        self.files = list(filter(is_image, found))
         if not self.files:
             raise InputError(f"{path} holds no images ({', '.join(sorted(IMAGE_SUFFIXES))})")
         self.frame_rate, self.length = frame_rate, len(self.files)

@@ -7,12 +7,13 @@ from pathlib import Path
 from offroad_perception.errors import InputError
 from offroad_perception.sources.bag import Bag, is_bag
 from offroad_perception.sources.device import Device
-from offroad_perception.sources.images import Images, is_image
+from offroad_perception.sources.images import NO_HEIC, Images, is_heic, is_image
 from offroad_perception.sources.settings import (
     FIRST_CAMERA,
     SIMULATED,
     CameraSettings,
     RecordingSettings,
+    is_stream,
 )
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 from offroad_perception.sources.source import Frame, Source
@@ -40,7 +41,7 @@ def open_source(settings: CameraSettings) -> Source:
         return Device(Path(f"/dev/video{name}"), settings)
     if name.startswith("/dev/") and not name.startswith("/dev/shm/"):
         return Device(Path(name), settings)
-    if "://" in name and not name.startswith("file://"):
+    if is_stream(name):
         return Stream(name, settings.frame_rate)
     if not name:
         raise InputError("source is empty")
@@ -66,6 +67,8 @@ def open_recording(path: Path, settings: RecordingSettings | None = None) -> Sou
     settings = settings or RecordingSettings()
     if is_bag(path):
         return Bag(path, settings.bag_topic)
+    if is_heic(path):
+        raise InputError(f"{path}: {NO_HEIC}")
     if path.is_dir() or is_image(path):
         return Images(path, settings.frame_rate)
     return VideoFile(path)

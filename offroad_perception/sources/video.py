@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 STREAM_TIMEOUTS_S = (5.0, 2.0)  # to open, and for each read
 STALL_S = 0.5
+INDEXED_LAST = ".mp4", ".m4v", ".mov"
 LOW_DELAY = {"analyzeduration": "100000", "fpsprobesize": "0", "rtsp_transport": "tcp"}
 
 
@@ -29,21 +30,21 @@ def _reason(error: av.FFmpegError) -> str:
 
 class VideoFile(Source):
     def __init__(self, path: Path) -> None:
-        self._name, self._path = str(path), path
+        self._name, self._path, self._unpack = str(path), path, Unpacker()
         with self._open() as container:
             stream = container.streams.video[0]
             self.frame_rate = float(stream.average_rate or stream.guessed_rate or 30)
             self.length = stream.frames or None
 
     def frames(self) -> Iterator[Frame]:
-        unpack, first_s, count = Unpacker(), None, 0
+        first_s, count = None, 0
         with self._open() as container, naming(self._name):
             try:
                 for frame in self._decode(container):
                     check_size(frame.width, frame.height)
                     time_s = count / self.frame_rate if frame.time is None else frame.time
                     first_s, count = time_s if first_s is None else first_s, count + 1
-                    upright = np.rot90(unpack(frame), round(frame.rotation / 90))
+                    upright = np.rot90(self._unpack(frame), round(frame.rotation / 90))
                     yield Frame(np.ascontiguousarray(upright), time_s - first_s)
             except av.FFmpegError as error:
                 raise InputError(f"stopped after {count} frames: {_reason(error)}") from None
@@ -72,7 +73,10 @@ class VideoFile(Source):
         try:
             container = self._connect()
         except av.FFmpegError as error:
-            raise InputError(f"cannot open {self._name} as video: {_reason(error)}") from None
+            reason = _reason(error)
+            if isinstance(error, av.InvalidDataError) and self._name.lower().endswith(INDEXED_LAST):
+                reason += "; if it was cut off, it lacks the index that is written last"
+            raise InputError(f"cannot open {self._name} as video: {reason}") from None
         if not container.streams.video:
             container.close()
             raise InputError(f"{self._name} holds no video")
@@ -84,6 +88,7 @@ class Stream(VideoFile):
 
     def __init__(self, url: str, frame_rate: float) -> None:
         self._name, self._url, self.frame_rate = without_secrets(url), url, frame_rate
+        self._unpack = Unpacker()
 
     def frames(self) -> Iterator[Frame]:
         """FFmpeg holds a frame until the next begins, so the first after a stall is from before."""

@@ -4,12 +4,13 @@ from typing import Any
 
 import av
 import cv2
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 
 from offroad_perception.arrays import Picture
 
 # FFmpeg's numbers for what OpenCV's conversion gives: the BT.601 matrix, in limited range.
 BT601, LIMITED_RANGE = 6, 1
+HDR = ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084  # HLG and PQ, in which phones film
 
 
 def padded(size: tuple[int, int]) -> tuple[int, int]:
@@ -32,10 +33,20 @@ def unpack(frame: av.VideoFrame) -> Picture:
 
 
 class Unpacker:
-    """For other people's video: honours each frame's own matrix, range and depth."""
+    """For other people's video: honours each frame's own matrix, range and depth.
+
+    Keep one for a whole source: the first HDR frame takes a second or two, to build a table.
+    """
 
     def __init__(self) -> None:
         self._reformatter = VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame) -> Picture:
-        return self._reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
+        wide = frame.color_trc in HDR
+        return self._reformatter.reformat(
+            frame,
+            format="bgr24",
+            dst_color_trc=ColorTrc.BT709 if wide else None,
+            dst_color_primaries=ColorPrimaries.BT709 if wide else None,
+            threads=0 if wide else 1,
+        ).to_ndarray()

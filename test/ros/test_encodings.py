@@ -49,6 +49,11 @@ def image(encoding, pixels, padding=0, **fields):
     return message
 
 
+def sixteen_bits(name, pixels, order):
+    wide = (pixels.astype(int) * 256 + 3).astype(f"{order}u2")
+    return image(f"{name}16", wide, padding=6, is_bigendian=int(order == ">"))
+
+
 def is_our_colour(picture, tolerance=2):
     return picture.shape == (HEIGHT, WIDTH, 3) and np.abs(picture - [B, G, R]).max() <= tolerance
 
@@ -59,44 +64,60 @@ def test_every_encoding_gives_the_right_colour(encoding, padding):
     assert is_our_colour(to_picture(image(encoding, PIXELS[encoding], padding)))
 
 
-@pytest.mark.parametrize("order", "<>")
-@pytest.mark.parametrize("name", ["rgb", "bgra", "bayer_grbg"])
-def test_sixteen_bits_are_scaled(name, order):
-    wide = (PIXELS[f"{name}8"].astype(int) * 256 + 3).astype(f"{order}u2")
-    assert is_our_colour(to_picture(image(f"{name}16", wide, is_bigendian=int(order == ">"))))
-
-
-def test_mono_is_grey():
-    assert (
-        to_picture(image("mono8", rows([77], width=8))) == np.full((HEIGHT, WIDTH, 3), 77)
-    ).all()
-
-
-@pytest.mark.parametrize(
-    ("label", "suffix", "pixels"),
-    [
-        ("jpeg", ".jpg", PIXELS["bgr8"].reshape(HEIGHT, WIDTH, 3)),
-        ("rgb8; png compressed bgr8", ".png", PIXELS["bgr8"].reshape(HEIGHT, WIDTH, 3)),
-        ("bayer_gbrg8; png compressed ", ".png", PIXELS["bayer_gbrg8"]),
-    ],
-)
-def test_compressed_images(label, suffix, pixels):
-    message = CompressedImage(format=label, data=cv2.imencode(suffix, pixels)[1].tobytes())
-    assert is_our_colour(to_picture(message))
-
-
-def test_the_overlay_takes_them_all_in_turn_from_one_topic(ros):
-    frames = {name: image(name, pixels, padding=5) for name, pixels in PIXELS.items()}
-    for order in "<>":
-        wide = (PIXELS["rgb8"].astype(int) * 256 + 3).astype(f"{order}u2")
-        frames[f"{order}rgb16"] = image("rgb16", wide, is_bigendian=int(order == ">"))
+def through_the_overlay(ros, frames):
+    """What each of `frames` comes out as, when they take turns on one topic."""
     for name, frame in frames.items():
         frame.header.frame_id = name
     ros.start("overlay")
     shown, turns = ros.collect(Image, "overlay/image"), itertools.cycle(frames.values())
-    ros.repeat(Image, "camera/image_raw", turns.__next__, period_s=0.02)
-    wait_for(lambda: {each.header.frame_id for each in list(shown)} == frames.keys())
-    assert all(is_our_colour(to_picture(each)) for each in list(shown))
+    ros.repeat(type(frame), "camera/image_raw", turns.__next__, period_s=0.02)
+    pictures = {}
+
+    def all_are_out():
+        pictures.update({each.header.frame_id: to_picture(each) for each in list(shown)})
+        return pictures.keys() == frames.keys()
+
+    wait_for(all_are_out)
+    return pictures
+
+
+def test_the_overlay_takes_every_raw_encoding(ros):
+    frames = {}
+    for name, pixels in (PIXELS | {"mono8": rows([77], width=WIDTH)}).items():
+        frames[name] = image(name, pixels, padding=5)
+        for order in "<>" * name.endswith("8"):
+            frames[name + order] = sixteen_bits(name.removesuffix("8"), pixels, order)
+    for name, picture in through_the_overlay(ros, frames).items():
+        assert (picture == 77).all() if name.startswith("mono") else is_our_colour(picture), name
+
+
+def test_the_overlay_takes_jpeg_png_and_compressed_bayer(ros):
+    colour = PIXELS["bgr8"].reshape(HEIGHT, WIDTH, 3)
+    payloads = {
+        "jpeg": colour,
+        "rgb8; jpeg compressed rgb8": colour,
+        "rgb8; png compressed bgr8": colour,
+        "bayer_rggb8; jpeg compressed bgr8": colour,
+        "bayer_gbrg16; png compressed ": PIXELS["bayer_gbrg8"].astype("u2") * 256,
+        **{
+            f"{name}; {codec} compressed ": mosaic
+            for name, mosaic in PIXELS.items()
+            for codec in ("png", "jpeg")
+            if name.startswith("bayer")
+        },
+    }
+
+    def message(label, pixels):
+        form = (
+            (".png", pixels)
+            if "png" in label
+            else (".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 100])
+        )
+        return CompressedImage(format=label, data=cv2.imencode(*form)[1].tobytes())
+
+    frames = {label: message(label, pixels) for label, pixels in payloads.items()}
+    for label, picture in through_the_overlay(ros, frames).items():
+        assert is_our_colour(picture), label
 
 
 @given(

@@ -3,7 +3,9 @@ import numpy as np
 import pytest
 from bags import compressed, info, raw, write_bag
 from harness import command
-from rosbags.rosbag2 import StoragePlugin
+from hypothesis import given
+from hypothesis import strategies as st
+from rosbags.rosbag2 import CompressionMode, StoragePlugin
 from scenes import difference, read_video, scene
 
 from offroad_perception.errors import InputError
@@ -48,20 +50,61 @@ def test_of_two_cameras_one_must_be_chosen_and_it_brings_its_calibration(tmp_pat
     assert len(list((tmp_path / "masks").iterdir())) == 3
 
 
-def test_process_takes_a_bag(tmp_path):
-    bag = write_bag(tmp_path / "bag", {"/image_raw": raw}, StoragePlugin.SQLITE3)
-    command("process", bag, "-o", tmp_path / "a.mkv", "--codec", "ffv1", "--style", "camera")
-    assert np.array_equal(read_video(tmp_path / "a.mkv"), [scene(n)[0] for n in range(3)])
+def processed(bag):
+    result = command("process", bag, "-o", f"{bag}.mkv", "--codec=ffv1", "--style=camera")
+    assert result.returncode == 0, result.stderr
+    return read_video(f"{bag}.mkv")
 
 
-def test_distill_finds_a_bag_in_a_folder_and_samples_it(tmp_path):
-    write_bag(tmp_path / "bag", {"/image_raw": raw})
+@pytest.mark.parametrize("storage", StoragePlugin)
+@pytest.mark.parametrize("finished", [True, False], ids=["finished", "no metadata"])
+def test_process_takes_a_bag(tmp_path, storage, finished):
+    bag = write_bag(tmp_path / "bag", {"/image_raw": raw}, storage)
+    if not finished:
+        (bag / "metadata.yaml").unlink()
+    assert np.array_equal(processed(bag), [scene(n)[0] for n in range(3)])
+
+
+@pytest.mark.parametrize("compression", [None, CompressionMode.STORAGE], ids=["plain", "zstd"])
+def test_process_takes_a_bag_whose_recorder_lost_power(tmp_path, compression):
+    bag = write_bag(tmp_path / "bag", {"/image_raw": raw}, compression=compression, frames=20)
+    whole = (bag / "bag.mcap").read_bytes()
+    (bag / "bag_1.mcap").write_bytes(whole[: len(whole) * 5 // 6])
+    (bag / "bag.mcap").rename(bag / "bag_0.mcap")
+    (bag / "metadata.yaml").unlink()
+    pictures = processed(bag)
+    assert 30 < len(pictures) < 40
+    assert np.array_equal(pictures, [scene(n % 20)[0] for n in range(len(pictures))])
+
+
+@pytest.fixture(scope="module")
+def mcap(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mcap")
+    return write_bag(folder / "bag", {"/image_raw": compressed}, frames=20) / "bag.mcap"
+
+
+@given(st.floats(0, 1))
+def test_wherever_it_is_cut_an_mcap_gives_whole_frames_or_says_it_has_none(mcap, share):
+    cut = mcap.with_name("cut.mcap")
+    cut.write_bytes(mcap.read_bytes()[: round(share * mcap.stat().st_size)])
+    try:
+        pictures = [frame.picture for frame in open_recording(cut).frames()]
+    except InputError as error:
+        assert "cut.mcap: holds no images" in str(error) and share < 0.9
+    else:
+        assert np.array_equal(pictures, [scene(n)[0] for n in range(len(pictures))])
+
+
+@pytest.mark.parametrize("compression", [None, CompressionMode.FILE, CompressionMode.MESSAGE])
+def test_distill_finds_a_bag_in_a_folder_and_samples_it(tmp_path, compression):
+    write_bag(tmp_path / "bag", {"/image_raw": raw}, compression=compression)
     sample_frames(footage_files([tmp_path]), tmp_path / "frames", 10, 0.1, seed=0)
     first = cv2.imread(str(min((tmp_path / "frames").iterdir())))
     assert difference(first, scene(0)[0]) < 5
 
 
 def test_a_damaged_bag_is_named(tmp_path):
-    (tmp_path / "cut.mcap").write_bytes(b"\x89MCAP0\r\n")
-    with pytest.raises(InputError, match=r"cut\.mcap"):
-        open_recording(tmp_path / "cut.mcap")
+    for name in ("noise.mcap", "noise.db3"):
+        (tmp_path / name).write_bytes(bytes(range(256)) * 100)
+        with pytest.raises(InputError, match=f"cannot load .*{name}"):
+            open_recording(tmp_path / name)

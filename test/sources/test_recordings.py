@@ -1,21 +1,36 @@
 import threading
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
+from harness import command, refused
 from PIL import Image
-from scenes import BARS, difference, scene, write_video
+from scenes import BARS, difference, read_video, scene, write_hdr_video, write_video
 
 from offroad_perception.errors import InputError, without_secrets
 from offroad_perception.launching.plan import make_plan
 from offroad_perception.sources.opening import open_recording, open_source
 from offroad_perception.sources.playback import play
 from offroad_perception.sources.settings import CameraSettings
+from offroad_perception.video.colour import HDR
+
+
+def process(path):
+    """Losslessly, into a file beside it."""
+    output = Path(f"{path}.out.mkv")
+    return command("process", path, "-o", output, "--codec=ffv1", "--style=camera"), output
 
 
 def pictures(path):
-    return [frame.picture for frame in open_recording(path).frames()]
+    result, output = process(path)
+    assert result.returncode == 0, result.stderr
+    return read_video(output)
+
+
+def error_in_bars(picture):
+    return np.abs(picture[32, 16::32].astype(int) - BARS[32, 16::32]).max()
 
 
 @pytest.mark.parametrize("colorspace", [1, 6], ids=["BT.709", "BT.601"])
@@ -29,7 +44,13 @@ def test_colours_survive(tmp_path, colorspace, color_range, pix_fmt):
         colorspace=colorspace,
         color_range=color_range,
     )
-    assert np.abs(pictures(path)[0][32, 16::32].astype(int) - BARS[32, 16::32]).max() <= 4
+    assert error_in_bars(pictures(path)[0]) <= 4
+
+
+@pytest.mark.parametrize("transfer", HDR, ids=["HLG", "PQ"])
+def test_colours_survive_hdr(tmp_path, transfer):
+    [picture] = pictures(write_hdr_video(tmp_path / "a.mov", scene(0)[0], transfer))
+    assert difference(picture, scene(0)[0]) < 4
 
 
 def test_phone_video_is_turned_upright(tmp_path):
@@ -46,39 +67,50 @@ def test_a_photo_is_turned_upright(tmp_path):
 
 def test_a_variable_frame_rate_keeps_its_times(tmp_path):
     times = [0, 0.1, 0.5, 0.6]
-    source = open_recording(write_video(tmp_path / "a.mkv", [BARS] * 4, times_s=times))
-    assert [frame.time_s for frame in source.frames()] == pytest.approx(times, abs=0.002)
+    _, output = process(write_video(tmp_path / "a.mkv", [BARS] * 4, times_s=times))
+    with av.open(str(output)) as container:
+        assert [frame.time for frame in container.decode()] == pytest.approx(times, abs=0.002)
 
 
-def test_a_cut_off_ending_gives_what_is_there(tmp_path):
-    path = write_video(tmp_path / "a.mkv", [scene(n)[0] for n in range(10)], max_b_frames=0)
+def cut_off(path):
+    write_video(path, [scene(n)[0] for n in range(10)], max_b_frames=0)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    assert 3 <= len(pictures(path)) < 10
+    return path
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.ts", "a.avi"])
+def test_a_cut_off_ending_gives_what_is_there(tmp_path, name):
+    assert 3 <= len(pictures(cut_off(tmp_path / name))) < 10
 
 
 def test_a_folder_plays_in_natural_order_past_strays_and_damage(tmp_path):
     for number in (10, 2, 1):
         cv2.imwrite(str(tmp_path / f"frame{number}.png"), np.full((8, 8, 3), number, np.uint8))
-    for name in ("._frame1.png", "notes.txt", "frame3.png"):
+    for name in ("._frame1.png", "notes.txt", "frame3.png", "frame4.HEIC", "thumbnails.db3"):
         (tmp_path / name).write_text("not a picture")
-    source = open_recording(tmp_path)
-    assert [frame.picture[0, 0, 0] for frame in source.frames()] == [1, 2, 10]
-    with pytest.raises(InputError, match="1 of 4 images"):
-        source.require_whole()
+    result, output = process(tmp_path)
+    assert [picture[0, 0, 0] for picture in read_video(output)] == [1, 2, 10]
+    assert refused(result, "1 of 4 images") and "frame4.HEIC" in result.stderr
 
 
 def test_bad_recordings_are_named(tmp_path):
-    (tmp_path / "text.mp4").write_text("hello")
+    for name in ("text.mkv", "photo.heic"):
+        (tmp_path / name).write_text("hello")
+    cut_off(tmp_path / "cut.mp4")
+    write_video(tmp_path / "wide.mkv", [np.zeros((16, 8200, 3), np.uint8)])
     (tmp_path / "empty").mkdir()
     Image.new("1", (9000, 10)).save(tmp_path / "wide.png")
     for name, message in [
         ("missing.mp4", "does not exist"),
-        ("text.mp4", "as video"),
+        ("text.mkv", "as video"),
+        ("cut.mp4", "if it was cut off, it lacks the index"),
+        ("photo.heic", "export as JPEG"),
+        ("wide.mkv", "1 to 8192"),
         ("empty", "holds no images"),
         ("wide.png", "1 to 8192"),
     ]:
-        with pytest.raises(InputError, match=f"{name}.*{message}"):
-            pictures(tmp_path / name)
+        result, output = process(tmp_path / name)
+        assert refused(result, message) and name in result.stderr and not output.exists()
 
 
 def test_playback_loops_only_when_asked(tmp_path):
@@ -105,6 +137,7 @@ def test_a_missing_camera_is_reported_and_awaited():
         "rtsp://admin:hunter2@cam:554/live",
         "rtsp://admin:hun@ter2@cam/live",
         "rtsp://admin:hunter2/x@cam/live",
+        "rtsp://admin:my 'hunter2'@cam/live",
         "rtsp://cam/user=admin&password=hunter2",
         "http://cam?pwd=x@hunter2",
     ],
@@ -118,3 +151,13 @@ def test_a_password_is_never_shown(url):
         with pytest.raises(InputError, match=url[:7]) as refusal:
             misplaced()
         assert "ter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["record URL", "run URL", "run teleop URL", "URL", "segment URL -o a", "process a.mp4 -o URL"],
+)
+def test_a_url_in_the_wrong_place_on_the_command_line_is_not_repeated(tmp_path, words):
+    url = "rtsp://admin:hunter2@127.0.0.1/a.mp4"
+    result = command(*words.replace("URL", url).split(), cwd=tmp_path)
+    assert refused(result, "rtsp://127.0.0.1") and "hunter2" not in result.stderr + result.stdout

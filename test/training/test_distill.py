@@ -2,7 +2,9 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from scenes import scene, write_video
+from bags import compressed, raw, write_bag
+from harness import command, refused
+from scenes import SIZE, scene, write_video
 
 from offroad_perception.errors import InputError
 from offroad_perception.files import shipped
@@ -111,6 +113,17 @@ def test_whatever_the_site_decoder_learns_no_guarded_class_loses_probability():
         after = adapted.eval()(images).exp()
     assert torch.allclose(after[:, guarded], before[:, guarded], atol=1e-5)
     assert torch.allclose(after.sum(1), torch.ones(1), atol=1e-5)
+
+
+def test_the_command_adapts_to_one_camera_of_a_bag(tmp_path):
+    bag = write_bag(tmp_path / "bag", {"/front/image": compressed, "/rear/image": raw}, frames=9)
+    words = "distill", bag, "-o", tmp_path / "model", "--teacher", SHIPPED, "--epochs=1", "--crf=no"
+    assert refused(command(*words), "set bag_topic to one of /front/image, /rear/image")
+    result = command(*words, "--bag-topic=/front/image", "--min-change=0")
+    assert result.returncode == 0, result.stderr
+    adapted = Segmenter(SegmenterSettings(model=str(tmp_path / "model"), device="cpu"))
+    picture, labels = scene(2)
+    assert (adapted(picture, SIZE).mask == labels).mean() > 0.7
 
 
 def test_footage_becomes_a_model_that_learns_from_its_teacher_and_still_sees_the_walker(
