@@ -97,6 +97,12 @@ def refuse_existing(folder: Path) -> None:
         raise InputError(f"{folder} already exists: choose another output, or move it away")
 
 
+def refuse_inside(output: Path, source: Path) -> None:
+    """For outputs that are images: they would replace a folder's own, or be taken for them."""
+    if output.resolve().is_relative_to(source.resolve()):
+        raise InputError(f"{output} would overwrite or add to the input: choose another output")
+
+
 def natural_order(path: Path) -> list[Any]:
     """A sort key that puts frame2 before frame10."""
     parts = re.split(r"([0-9]+)", str(path).casefold())

@@ -1,5 +1,6 @@
 """Clips are captured into bounded memory while a thread compresses them, however slowly."""
 
+import contextlib
 import logging
 import re
 import time
@@ -66,17 +67,10 @@ def record_clip(
     if (first := next(frames, None)) is None:
         return None
     lens = calibration_entries(calibration.for_frames(*first.size)) if calibration else {}
-    path, take = _claim_name(folder), Take(max(1, round(settings.clip_s * frame_rate)), frame_rate)
-    try:
-        _capture(
-            chain([first], frames),
-            path,
-            take,
-            max(1, settings.buffer_mb * 10**6 // first.picture.nbytes),
-        )
-    except BaseException:
-        path.with_suffix(".yaml").unlink()
-        raise
+    take = Take(max(1, round(settings.clip_s * frame_rate)), frame_rate)
+    capacity = max(1, settings.buffer_mb * 10**6 // first.picture.nbytes)
+    with _next_name(folder) as path:
+        _capture(chain([first], frames), path, take, capacity)
     content: dict[str, Any] = {
         "version": FORMAT_VERSION,
         "faults": take.faults,
@@ -125,10 +119,15 @@ def _capture(frames: Iterator[Frame], path: Path, take: Take, capacity: int) -> 
         compressing.result()
 
 
-def _claim_name(folder: Path) -> Path:
-    """A number after all that are there. Creating its YAML file keeps other recorders off it."""
+@contextlib.contextmanager
+def _next_name(folder: Path) -> Iterator[Path]:
+    """A number after all that are there. A hidden file keeps other recorders off it."""
     folder.mkdir(parents=True, exist_ok=True)
-    taken = (re.fullmatch(r"clip-(\d+)\.\w+", path.name) for path in folder.iterdir())
+    taken = (re.fullmatch(r"\.?clip-(\d+)\.\w+", path.name) for path in folder.iterdir())
     path = folder / f"clip-{max((int(match[1]) for match in taken if match), default=0) + 1:04}.mkv"
-    path.with_suffix(".yaml").touch(exist_ok=False)
-    return path
+    claim = path.with_name(f".{path.stem}.claim")
+    claim.touch(exist_ok=False)
+    try:
+        yield path
+    finally:
+        claim.unlink()

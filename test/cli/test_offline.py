@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import pytest
 import yaml
-from harness import COMMAND, command, finish, wait_for
+from harness import COMMAND, command, finish, refused, wait_for
 from PIL import Image
 from scenes import BARS, SIZE, difference, read_video, scene, write_video
 
@@ -19,16 +19,13 @@ from offroad_perception.files import shipped
 from offroad_perception.recording.recorder import Take
 from offroad_perception.segmentation.classes import shipped_classes
 from offroad_perception.terrain.calibration import read_calibration
+from offroad_perception.video.settings import LIVE_CODECS
 
 
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):
     pictures = [scene(index / 15)[0] for index in range(12)]
     return write_video(tmp_path_factory.mktemp("clip") / "my drive.mp4", pictures)
-
-
-def refused(result, message):
-    return result.returncode == 2 and "Traceback" not in result.stderr and message in result.stderr
 
 
 def test_segment_numbers_a_videos_masks(clip, tmp_path):
@@ -93,9 +90,11 @@ def test_a_phones_4k_video_comes_out_upright_in_its_colours(tmp_path):
     assert np.abs(picture[480::960, 1080].astype(int) - BARS[32, 16::32]).max() <= 6
 
 
-def test_process_keeps_to_the_bitrate_on_hard_footage(data, tmp_path):
-    clip, output = data / "video" / "atv_chase_b.mp4", tmp_path / "a.mp4"
-    command("process", clip, "-o", output, "--bitrate", "400k", "--style", "camera")
+@pytest.mark.parametrize("codec", LIVE_CODECS)
+@pytest.mark.parametrize("name", ["atv_chase_b", "forest_road_10hz"])
+def test_process_keeps_to_the_bitrate_on_hard_footage(data, tmp_path, name, codec):
+    clip, output = data / "video" / f"{name}.mp4", tmp_path / "a.mp4"
+    command("process", clip, "-o", output, "--bitrate=400k", "--style=camera", f"--codec={codec}")
     with av.open(str(output)) as container:
         assert container.streams.video[0].bit_rate == pytest.approx(400_000, rel=0.1)
 
@@ -150,6 +149,13 @@ def test_compare_gives_both_scorings_at_the_rates_achieved(clip, tmp_path):
     assert (folder / "curves.png").exists()
 
 
+def test_compare_puts_no_pictures_among_its_input(tmp_path):
+    (tmp_path / "frames").mkdir()
+    cv2.imwrite(str(tmp_path / "frames" / "curves.png"), scene(0)[0])
+    assert refused(command("compare", tmp_path / "frames", "-o", tmp_path), "would overwrite")
+    assert np.array_equal(cv2.imread(str(tmp_path / "frames" / "curves.png")), scene(0)[0])
+
+
 def test_record_is_lossless_keeps_a_short_clip_marked_and_adds_to_a_folder(clip, tmp_path):
     for _ in range(2):
         assert command("record", "--source", clip, "-o", tmp_path, "--clip-s", 0.3).returncode == 0
@@ -168,12 +174,13 @@ def test_record_is_lossless_keeps_a_short_clip_marked_and_adds_to_a_folder(clip,
 def test_however_record_ends_its_clips_play_and_carry_their_calibration(programs, tmp_path, end):
     options = "record --source sim --image-width 320 --image-height 180 --clip-s 0.5"
     recorder = programs.program(*COMMAND, *options.split(), "-o", tmp_path)
-    wait_for((tmp_path / "clip-0002.yaml").exists)
+    wait_for(lambda: any(tmp_path.glob(".clip-0002.*.partial.mkv")))
     recorder.process.send_signal(end)
     recorder.wait()
     clips = sorted(tmp_path.glob("clip-*.mkv"))
     assert len(clips) >= 1 + (end == signal.SIGINT) and all(map(read_video, clips))
-    assert read_calibration(tmp_path / "clip-0001.yaml").fx == pytest.approx(160)
+    lenses = [read_calibration(path) for path in tmp_path.glob("clip-*.yaml")]
+    assert lenses and all(lens.fx == pytest.approx(160) for lens in lenses)
 
 
 def test_a_disk_that_takes_no_more_is_one_line_and_spares_earlier_clips(clip, tmp_path):
