@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 
 import cv2
 import numpy as np
@@ -13,61 +12,20 @@ from harness import wait_for
 from nav_msgs.msg import OccupancyGrid
 from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CompressedImage
+from station import Camera, Station
 from std_msgs.msg import Header, String, UInt8MultiArray
 
 from offroad_perception.errors import InputError
 from offroad_perception.ros.link_costmap import LATCHED
-from offroad_perception.ros.messages import image_message
 from offroad_perception.sources.encodings import to_picture
 from offroad_perception.video.decoder import Decoder
 from offroad_perception.video.encoder import EncodedFrame
-from offroad_perception.video.link.marking import RED
-
-GROUND = cv2.resize(np.random.default_rng(0).integers(40, 200, (9, 9, 3), np.uint8), (900, 900))
-
-
-class Camera:
-    """Sways, unless frozen."""
-
-    def __init__(self, ros, topic):
-        self.size, self.frozen, self.on, self.header = (160, 90), False, True, ros.header
-        self._count = 0
-        ros.repeat(Image, topic, self._frame)
-
-    def picture(self):
-        return GROUND[: self.size[1], self._count % 3 :][:, : self.size[0]]
-
-    def _frame(self):
-        self._count += not self.frozen
-        return image_message(self.picture(), self.header()) if self.on else None
-
-
-class Station:
-    def __init__(self, ros):
-        self.receiver = ros.start("receiver")
-        self.images = ros.collect(Image, "operator/image", most=5)
-        self._statuses = ros.collect(String, "operator/status")
-
-    def says(self, **wanted):
-        def status():
-            latest = json.loads(self._statuses[-1].data) if self._statuses else {}
-            return latest if wanted.items() <= latest.items() else None
-
-        self._statuses.clear()
-        return wait_for(status, f"a status with {wanted}")
-
-    def shows(self, marked=False, where=lambda image: True):
-        def found():
-            images = [each for each in list(self.images) if where(each)]
-            return [each for each in images if (tuple(each.data[:3]) == RED) == marked]
-
-        self.images.clear()
-        return wait_for(found, "a marked picture" if marked else "a live picture")[-1]
 
 
 def test_the_picture_keeps_its_size_and_stamp_whatever_they_are(ros):
     ros.start("transport")
+    ros.start("receiver")
     camera, station = Camera(ros, "overlay/image"), Station(ros)
     for size in ((848, 480), (720, 540), (641, 481), (270, 480), (160, 90)):
         camera.size = size
@@ -93,6 +51,7 @@ def test_the_picture_keeps_its_size_and_stamp_whatever_they_are(ros):
 
 def test_a_frozen_camera_a_dead_one_a_dead_model_and_a_dead_link_are_told_apart(ros):
     overlay, transport = ros.start("overlay"), ros.start("transport")
+    ros.start("receiver")
     camera, station = Camera(ros, "camera/image_raw"), Station(ros)
     status = station.says(stale="", warning="The model has stopped: this is the untouched camera")
     assert ["segmentation", 2, "not running"] in status["nodes"]
@@ -117,7 +76,7 @@ def test_wishes_and_the_costmap_cross_and_nothing_raw_does(ros):
     ros.start("overlay")
     ros.start("transport")
     Camera(ros, "camera/image_raw")
-    station = Station(ros)
+    receiver, station = ros.start("receiver"), Station(ros)
     header, cells = ros.header("odom"), np.full((300, 200), -1, np.int8)
     cells[100:200], cells[150:152, 20:22] = 0, 100
     grid, pose = (
@@ -150,13 +109,14 @@ def test_wishes_and_the_costmap_cross_and_nothing_raw_does(ros):
     for node in ("receiver", "transport"):
         ros.diagnosis(node, "a damaged packet was skipped")
     station.shows()
-    assert station.receiver.output.count("damaged") == 1
+    assert receiver.output.count("damaged") == 1
 
 
 @pytest.mark.parametrize("codec", ["h264", "av1"])
 def test_a_late_subscriber_can_decode_the_standard_stream(ros, codec):
     ros.start("transport", codec=codec, encoder="software")
     camera = Camera(ros, "overlay/image")
+    ros.start("receiver")
     Station(ros).shows()
     stream, decoder = ros.collect(CompressedImage, "video/encoded"), Decoder()
     wait_for(lambda: len(stream) > 21)  # a second's worth

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from harness import wait_for
@@ -55,13 +57,20 @@ def test_style_changes_while_running_and_a_bad_one_is_refused(ros):
 def test_a_bad_frame_is_named_once_and_skipped(ros):
     overlay = ros.start("overlay")
     shown = ros.collect(Image, "overlay/image")
-    short = Image(width=64, height=48, encoding="bgr8", step=192, data=bytes(100))
-    bad = ros.repeat(Image, "camera/image_raw", lambda: short)
-    status, _ = ros.diagnosis("overlay", "100 bytes of data")
-    assert status.level == status.ERROR and not shown
-    bad.cancel()
+    sound = {"width": 64, "height": 48, "encoding": "bgr8", "step": 192, "data": bytes(192 * 48)}
+    faults = {
+        "100 bytes of data": {"data": bytes(100)},
+        "a step of 64 bytes": {"step": 64},
+        "each side must be 1 to 8192 pixels": {"width": 100_000, "height": 100_000},
+        "did you mean 'bgr8'": {"encoding": "bgr"},
+    }
+    for saying, fault in faults.items():
+        bad = ros.repeat(Image, "camera/image_raw", partial(Image, **sound | fault))
+        status, _ = ros.diagnosis("overlay", saying)
+        assert status.level == status.ERROR and not shown
+        bad.cancel()
 
     ros.repeat(Image, "camera/image_raw", lambda: image_message(PICTURE, ros.header()))
     wait_for(lambda: untouched(shown))
-    assert overlay.output.count("100 bytes of data") == 1
+    assert [overlay.output.count(saying) for saying in faults] == [1] * len(faults)
     assert overlay.interrupt() == 0

@@ -9,8 +9,9 @@ import pytest
 import yaml
 from harness import wait_for
 from nav_msgs.msg import OccupancyGrid
-from scenes import difference, read_video, write_video
+from scenes import BARS, difference, read_video, write_video
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from station import is_marked
 
 from offroad_perception.ros.messages import seconds
 from offroad_perception.segmentation.classes import shipped_classes
@@ -101,6 +102,20 @@ def test_real_footage_arrives_and_its_trail_is_cheap_and_its_trees_are_not(ros, 
     assert cheap(costs[(ahead > 7) & (ahead < 12) & (abs(left) < 0.8)]).mean() > 0.95
     trees = costs[(ahead > 8) & (ahead < 12) & (left > 6) & (left < 8)]
     assert not cheap(trees).any()
+
+
+def test_a_phones_video_reaches_the_operator_upright_and_in_its_colours(ros, tmp_path):
+    clip = write_video(
+        tmp_path / "phone.mov",
+        [BARS, BARS + 1],
+        rate=10,
+        prepare=lambda stream: stream.set_display_rotation(-90),
+        **{"pix_fmt": "yuv420p10le", "colorspace": 1, "color_range": 2},
+    )
+    shown = ros.collect(Image, "operator/image")
+    ros.run("demo", source=clip, style="camera", **PATIENT)
+    live = wait_for(lambda: [each for each in list(shown) if not is_marked(each)][5:])
+    assert np.abs(to_picture(live[-1])[16::32, 32].astype(int) - BARS[32, 16::32]).max() <= 6
 
 
 @pytest.mark.skipif(any(Path("/dev").glob("video*")), reason="this machine has a camera")
