@@ -30,6 +30,7 @@ class Evaluation:
     classes: ClassSet
     scores: Scores
     calibration_error: float
+    mean_confidence: float
     wrong_shares: dict[str, float]  # of each image's labelled pixels
     note: str = ""
 
@@ -67,7 +68,12 @@ class Evaluation:
         for name, *values in rows:
             cells = ("absent" if np.isnan(value) else f"{value:.1f}" for value in values)
             lines.append(f"{name:{width}}" + "".join(f"{cell:>10}" for cell in cells))
-        lines += [f"expected calibration error {self.calibration_error:.3f}", self.note]
+        right = scores.confusion.trace() / max(1, scores.confusion.sum())
+        lines += [
+            f"expected calibration error {self.calibration_error:.3f}",
+            f"mean confidence {self.mean_confidence:.1%}, with {right:.1%} of pixels right",
+            self.note,
+        ]
         return "\n".join(lines).rstrip()
 
 
@@ -96,6 +102,8 @@ def evaluate(segmenter: Segmenter, data: Dataset) -> Evaluation:
         right = np.where(labels == UNLABELLED, np.uint8(2), mask == labels)
         wrong_and_right += count_pairs(right, confidence)[:2]
     subject = f"{data.layout}, {len(data)} images of {' and '.join(data.splits)}"
+    error, levels = calibration_error(wrong_and_right), wrong_and_right.sum(0)
+    mean_confidence = float(levels @ np.linspace(0, 1, 256) / max(1, levels.sum()))
     return Evaluation(
-        subject, data.classes, Scores(confusion), calibration_error(wrong_and_right), wrong_shares
+        subject, data.classes, Scores(confusion), error, mean_confidence, wrong_shares
     )
