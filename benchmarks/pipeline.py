@@ -48,11 +48,11 @@ SETTLE_S = 4
 class Listener:
     def __init__(self) -> None:
         with dds_profile("benchmark"):
-            node = rclpy.create_node("benchmark")
+            self.node = node = rclpy.create_node("benchmark")
         self.arrivals: dict[str, dict[float, float]] = defaultdict(dict)  # by topic, then stamp
         self.overlay: list[dict[str, str]] = []
         for topic, kind in TOPICS.items():
-            node.create_subscription(kind, topic, partial(self._note, topic), 5)
+            node.create_subscription(kind, topic, partial(self.note, topic), 5)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._note_overlay, 20)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
@@ -64,9 +64,9 @@ class Listener:
     def listen(self, duration_s: float) -> None:
         end = time.monotonic() + duration_s
         while time.monotonic() < end:
-            self._executor.spin_once(0.05)
+            self._executor.spin_once(min(duration_s, 0.05))
 
-    def _note(self, topic: str, message: Any) -> None:
+    def note(self, topic: str, message: Any) -> None:
         self.arrivals[topic].setdefault(seconds(message.header.stamp), time.time())
 
     def _note_overlay(self, report: DiagnosticArray) -> None:
