@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 # With one slash too, which is what is left of a URL that was taken for a path. Up to an @, it may
 # hold spaces, as a password may.
-_URL = re.compile(r"\b(?:rt[sm]ps?|https?|srt):/(?:.*@)?\S*[^\s':,]", re.IGNORECASE)
+_URL = re.compile(r"\b(?:rt[sm]p|http|srt)\w?:/(?:.*@)?\S*[^\s':,]", re.IGNORECASE)
+_LOGIN = re.compile(r"[^\s'/:]{1,64}:[^\s/]{1,256}@")  # where the scheme is forgotten or misspelt
 
 
 class InputError(Exception):
@@ -19,7 +20,7 @@ class InputError(Exception):
 
 def redacted(text: str) -> str:
     """With each URL in it fit for a log."""
-    return _URL.sub(lambda url: without_secrets(url[0]), text)
+    return _LOGIN.sub("...@", _URL.sub(lambda url: without_secrets(url[0]), text))
 
 
 def without_secrets(url: str) -> str:

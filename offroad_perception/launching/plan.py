@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from offroad_perception.errors import InputError, unknown
 from offroad_perception.files import shipped
 from offroad_perception.launching.nodes import NODE_SETTINGS, settings_of
-from offroad_perception.launching.params_file import read_params_file
+from offroad_perception.launching.params_file import private_params_file, read_params_file
 from offroad_perception.settings import Setting, Settings, setting
 from offroad_perception.sources.settings import (
     FIRST_CAMERA,
@@ -45,7 +46,7 @@ LAUNCHES = {
 def _ros_name(value: Any) -> str:
     if not re.fullmatch(r"/?([A-Za-z_]\w*(/|$))*", str(value), re.ASCII):
         raise ValueError("must be a ROS name: letters, digits and underscores between slashes")
-    return str(value)
+    return str(value).removesuffix("/")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +68,10 @@ class NodeStart:
     name: str
     parameters: dict[str, Any]
     remappings: dict[str, str]
+
+    @cached_property
+    def params_file(self) -> str:
+        return private_params_file(self.parameters)
 
 
 @dataclass(frozen=True)
@@ -92,11 +97,11 @@ def make_plan(launch_name: str, arguments: Mapping[str, str]) -> Plan:
         raise unknown("argument", name, known)
     given = {name: known[name].check(value) for name, value in arguments.items() if value != ""}
     own = LaunchSettings.pick(given)
-    from_file = (
-        read_params_file(Path(own.params_file).expanduser(), own.namespace)
-        if own.params_file
-        else {}
-    )
+    from_file = {}
+    if own.params_file:
+        only_arguments = {each.name for each in LaunchSettings.describe()} - {"use_sim_time"}
+        file = Path(own.params_file).expanduser()
+        from_file = read_params_file(file, own.namespace, only_arguments)
     if own.image_topic and (clash := given.keys() & {"source", "calibration"}):
         raise InputError(f"give image_topic or {min(clash)}, not both: the driver supplies that")
 

@@ -1,8 +1,6 @@
 """Starts and stops a plan's nodes where `ros2 launch` is not installed."""
 
-import json
 import logging
-import os
 import shutil
 import signal
 import subprocess
@@ -47,21 +45,11 @@ def supervise(plan: Plan) -> int:
 
 
 def _start(command: list[str], node: NodeStart, plan: Plan) -> subprocess.Popen[bytes]:
-    """Its parameters go in a file that only it can open: anyone can read a command line."""
-    words = [*FOLLOW_LAUNCHER, *command, "--ros-args"]
+    words = [*FOLLOW_LAUNCHER, *command, "--ros-args", "--params-file", node.params_file]
     for name, target in {"__ns": plan.namespace, **node.remappings}.items():
         words += ["-r", f"{name}:={target}"]
-    # As JSON, which quotes all text: ROS would read a bare 007 or y as something else.
-    content = {"/**": {"ros__parameters": {"use_sim_time": False} | node.parameters}}
-    with os.fdopen(os.memfd_create("parameters"), "w", encoding="utf-8") as file:
-        json.dump(content, file, ensure_ascii=False)
-        file.flush()
-        return subprocess.Popen(
-            [*words, "--params-file", f"/proc/self/fd/{file.fileno()}"],
-            stdin=subprocess.DEVNULL,
-            pass_fds=[file.fileno()],
-            process_group=0,  # Ctrl-C reaches us alone, and we pass it on once
-        )
+    # In a group of its own: Ctrl-C reaches us alone, and we pass it on once.
+    return subprocess.Popen(words, stdin=subprocess.DEVNULL, process_group=0)
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:

@@ -1,13 +1,14 @@
 """A plan as a description for `ros2 launch`."""
 
+import sys
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
+from offroad_perception.errors import InputError, refuse_near_miss
 from offroad_perception.launching.plan import (
     FOLLOW_LAUNCHER,
     LAUNCHES,
@@ -30,6 +31,10 @@ def describe(launch: str) -> LaunchDescription:
 
 
 def _nodes(context: LaunchContext, launch: str) -> list[Node]:
+    # A launch file that includes this one may have arguments of its own, however like ours.
+    if {"offroad_perception", f"{launch}.launch.py"} <= set(sys.argv):
+        known = {name for each in LAUNCHES for name in arguments_of(each)}
+        refuse_near_miss("argument", context.launch_configurations, known)
     plan = make_plan(
         launch, {name: context.launch_configurations[name] for name in arguments_of(launch)}
     )
@@ -40,12 +45,8 @@ def _nodes(context: LaunchContext, launch: str) -> list[Node]:
             executable=node.name,
             name=node.name,
             namespace=namespace,
-            parameters=[
-                {
-                    name: ParameterValue(value, value_type=type(value))
-                    for name, value in node.parameters.items()
-                }
-            ],
+            exec_name=node.name,  # or the log would call each one setpriv
+            parameters=[node.params_file],
             remappings=list(node.remappings.items()),
             prefix=[
                 " ".join(FOLLOW_LAUNCHER),
@@ -72,9 +73,7 @@ def _nodes(context: LaunchContext, launch: str) -> list[Node]:
     return nodes
 
 
-def _stop_if_misconfigured(event: Any, context: LaunchContext) -> Shutdown | None:
-    return (
-        Shutdown(reason="a node cannot start as configured")
-        if event.returncode == BAD_INPUT
-        else None
-    )
+def _stop_if_misconfigured(event: Any, context: LaunchContext) -> None:
+    """Only an exception makes `ros2 launch` end with a failing status."""
+    if event.returncode == BAD_INPUT:
+        raise InputError(f"{event.process_name} cannot start as configured: its message is above")

@@ -94,3 +94,25 @@ def test_a_mistake_in_the_parameter_file_is_named(tmp_path, text, message):
 def test_a_bad_argument_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         nodes(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("section", "reaches"),
+    [
+        *((each, True) for each in ("/robot/**", "/**/front/*", "/*/front/overlay", "overlay")),
+        *((each, False) for each in ("/robot/*", "/robot/rear/**", "/front/overlay", "/rob/**")),
+    ],
+)
+def test_wildcards_in_a_nested_namespace(tmp_path, section, reaches):
+    (tmp_path / "p.yaml").write_text(f"{section}: {{ros__parameters: {{tint: 0.5}}}}")
+    planned = nodes(params_file=str(tmp_path / "p.yaml"), namespace="robot/front/")
+    assert planned["overlay"].parameters == ({"tint": 0.5} if reaches else {})
+
+
+def test_the_more_exact_section_wins_wherever_it_stands(tmp_path):
+    (tmp_path / "p.yaml").write_text("""
+/front/overlay: {ros__parameters: {tint: 0.5}}
+/**/overlay: {ros__parameters: {tint: 0.1}}
+""")
+    planned = nodes(params_file=str(tmp_path / "p.yaml"), namespace="front")
+    assert planned["overlay"].parameters == {"tint": 0.5}

@@ -106,11 +106,13 @@ def test_a_password_in_the_parameter_file_is_in_no_log_or_command_line(ros, laun
         url = f"rtsp://admin:hunter2@127.0.0.1:{deaf.getsockname()[1]}/live"
         file = tmp_path / "robot.yaml"
         file.write_text(f"camera:\n  ros__parameters:\n    source: {url}\n")
+        ros.environment["TMPDIR"] = str(tmp_path)
         navigation = launch("navigation", params_file=file)
         ros.diagnosis("camera", "cannot open rtsp://127.0.0.1")
         assert "hunter2" not in str([each.cmdline() for each in navigation.children()])
         assert navigation.interrupt() == 0
-    assert not any("hunter2" in log.read_text() for log in tmp_path.rglob("*.log"))
+    left = (path for path in tmp_path.rglob("*") if path.is_file() and path != file)
+    assert not any(b"hunter2" in path.read_bytes() for path in left)
 
 
 def test_no_node_outlives_a_killed_launcher(ros, launch):
@@ -127,11 +129,11 @@ def test_no_node_outlives_a_killed_launcher(ros, launch):
         ({"source": "/nowhere/clip.mp4"}, "/nowhere/clip.mp4 does not exist"),
         ({"source": "sim", "mask_rate": "fast"}, "mask_rate must be a number"),
         ({"grid_size_m": 200, "grid_resolution_m": 0.02}, "must be 10 to 2000 cells"),
+        ({"source": "sim", "namspace": "front"}, "did you mean 'namespace'"),
     ],
-    ids=["found by a node", "found before any starts", "past a limit"],
+    ids=["found by a node", "found before any starts", "past a limit", "misspelt"],
 )
 def test_a_mistake_stops_everything_with_its_message(launch, mistake, message):
     navigation = launch("navigation", **mistake)
-    status = navigation.wait()
+    assert navigation.wait() == (1 if "[launch]" in navigation.output else 2)
     assert navigation.output.count(message) == 1
-    assert status == 2 or "[launch]" in navigation.output  # which has statuses of its own
