@@ -24,18 +24,22 @@ def main(arguments: argparse.Namespace) -> None:
     from offroad_perception.concurrency import ahead
     from offroad_perception.progress import progress
     from offroad_perception.segmentation.segmenter import Segmenter
-    from offroad_perception.sources.images import Images, write_mask
+    from offroad_perception.sources.images import Images, is_mask_of, write_mask
     from offroad_perception.sources.opening import open_recording
 
     source, output = (
         open_recording(arguments.input, chosen(arguments, RecordingSettings)),
         arguments.output,
     )
-    if isinstance(source, Images):
-        _refuse_clashes(
-            {file: output / _mask_name(source.name_of(file), 0) for file in source.files}
-        )
     segmenter = Segmenter(chosen(arguments, SegmenterSettings))
+    numbered = [] if isinstance(source, Images) else sorted(output.glob("[0-9]" * 6 + ".png"))
+    named = {}
+    if isinstance(source, Images):
+        named = {file: output / _mask_name(source.name_of(file), 0) for file in source.files}
+        _refuse_clashes(named)
+    for path in filter(Path.exists, [*named.values(), *numbered]):
+        if not is_mask_of(path, segmenter.classes):
+            raise InputError(f"{path} is no mask of these classes: choose another output")
     masks = (
         (_mask_name(frame.name, index), segmenter(frame.picture, frame.size).mask)
         for index, frame in enumerate(ahead(source.frames()))
@@ -45,6 +49,8 @@ def main(arguments: argparse.Namespace) -> None:
         write_mask(output / name, mask, segmenter.classes)
         count += 1
     print(f"Wrote {count} masks to {output}")
+    if stale := [path for path in numbered if int(path.stem) >= count]:
+        print(f"{len(stale)} more there, from {stale[0].name} on, are from an earlier run")
     source.require_whole()
 
 

@@ -1,5 +1,6 @@
 """Still images, and folders of them."""
 
+import contextlib
 import io
 import logging
 from collections.abc import Iterator
@@ -19,7 +20,6 @@ log = logging.getLogger(__name__)
 
 HEADER_BYTES = 1 << 18
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
-NO_HEIC = "HEIC cannot be read, so export as JPEG"
 
 
 def is_image(path: Path) -> bool:
@@ -29,11 +29,6 @@ def is_image(path: Path) -> bool:
 def is_heic(path: Path) -> bool:
     """FFmpeg opens these, but would give one tile of the photo."""
     return path.suffix.lower() in (".heic", ".heif")
-
-
-def warn_of_heic(files: list[Path]) -> None:
-    if photos := list(filter(is_heic, files)):
-        log.warning("passing over %d photos, such as %s: %s", len(photos), photos[0], NO_HEIC)
 
 
 def read_picture(path: Path) -> Picture:
@@ -65,14 +60,22 @@ def write_mask(path: Path, mask: Mask, classes: ClassSet) -> None:
         image.save(partial, compress_level=1)
 
 
+def is_mask_of(path: Path, classes: ClassSet) -> bool:
+    """Whether `write_mask` could have written it."""
+    with contextlib.suppress(OSError), Image.open(path) as image:
+        palette = bytes(image.getpalette() or ())
+        return palette.startswith(classes.palette[: len(classes), ::-1].tobytes())
+    return False
+
+
 class Images(Source):
     """One image, or all below a folder in natural order. Unreadable ones are named and skipped."""
 
     def __init__(self, path: Path, frame_rate: float) -> None:
         self._root = path if path.is_dir() else path.parent
         found = visible_files(path) if path.is_dir() else [path]
-        warn_of_heic(found)
         self.files = list(filter(is_image, found))
+        self.others = [each for each in found if not is_image(each)]
         if not self.files:
             raise InputError(f"{path} holds no images ({', '.join(sorted(IMAGE_SUFFIXES))})")
         self.frame_rate, self.length = frame_rate, len(self.files)

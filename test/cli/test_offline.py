@@ -18,7 +18,7 @@ from scenes import BARS, SIZE, difference, read_video, scene, write_video
 from offroad_perception.files import shipped
 from offroad_perception.recording.recorder import Take
 from offroad_perception.segmentation.classes import shipped_classes
-from offroad_perception.terrain.calibration import read_calibration
+from offroad_perception.terrain.calibration_file import read_calibration
 from offroad_perception.video.settings import LIVE_CODECS
 
 
@@ -39,6 +39,12 @@ def test_segment_numbers_a_videos_masks(clip, tmp_path):
         )
 
 
+def test_segment_replaces_its_own_masks_and_tells_of_those_left_over(clip, tmp_path):
+    command("segment", clip, "-o", tmp_path)
+    result = command("segment", write_video(tmp_path / "a.mp4", [scene(9)[0]] * 2), "-o", tmp_path)
+    assert result.returncode == 0 and "10 more there, from 000002.png on" in result.stdout
+
+
 def test_segment_names_masks_after_images_and_never_overwrites_one(tmp_path):
     images = tmp_path / "images"
     (images / "day 2").mkdir(parents=True)
@@ -51,6 +57,7 @@ def test_segment_names_masks_after_images_and_never_overwrites_one(tmp_path):
     assert refused(command("segment", images, "-o", images), "would overwrite")
     assert np.array_equal(cv2.imread(str(images / "a.b.png")), scene(0)[0])
     cv2.imwrite(str(images / "a.b.jpg"), scene(0)[0])
+    assert refused(command("segment", images / "a.b.jpg", "-o", images), "a.b.png is no mask")
     assert refused(command("segment", images, "-o", tmp_path / "masks"), "share its name")
 
 
