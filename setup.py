@@ -57,6 +57,7 @@ setup(
         "pyyaml>=6",
         "rosbags>=0.11",
         "tqdm>=4.60",
+        "zstandard>=0.22",
     ],
     extras_require={
         "torch": [

@@ -22,7 +22,7 @@ from benchmarks.timing import print_table
 from offroad_perception.errors import InputError
 from offroad_perception.ros.messages import camera_info_message, image_message, seconds
 from offroad_perception.sources.opening import open_recording
-from offroad_perception.terrain.calibration import read_calibration
+from offroad_perception.terrain.calibration_file import read_calibration
 from offroad_perception.video.decoder import Decoder
 from offroad_perception.video.encoder import EncodedFrame
 from offroad_perception.video.link.marking import RED

@@ -7,7 +7,8 @@ import av
 import yaml
 
 from benchmarks.timing import data
-from offroad_perception.terrain.calibration import Calibration, calibration_entries
+from offroad_perception.terrain.calibration import Calibration
+from offroad_perception.terrain.calibration_file import calibration_entries
 
 SIZES = {"480p": (854, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 FIELD_OF_VIEW_DEG = 80

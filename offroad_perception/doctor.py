@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from offroad_perception.errors import InputError, one_line
@@ -30,7 +30,7 @@ def examine(camera: CameraSettings, model: SegmenterSettings) -> Iterator[Findin
     checks: dict[str, tuple[Callable[[], Iterator[Finding]], str]] = {
         "ROS": (_ros, ""),
         "packages": (_packages, ""),
-        "GPU": (_gpu, ""),
+        "GPU": (lambda: _gpu(model.device), "use device:=cpu, or mend the driver and torch"),
         "encoders": (_encoders, "install PyAV's wheel: pip install --force-reinstall av"),
         "shared memory": (_shared_memory, "mount a tmpfs at /dev/shm"),
         "camera": (lambda: _camera(camera), ""),
@@ -99,10 +99,10 @@ def _packages() -> Iterator[Finding]:
     yield Finding("packages", "ok" if works else "note", f"torchvision {detail}", fix)
 
 
-def _gpu() -> Iterator[Finding]:
+def _gpu(wanted: str) -> Iterator[Finding]:
     from offroad_perception.segmentation.segmenter import choose_device
 
-    device, warning = choose_device("auto")
+    device, warning = choose_device("cuda" if wanted == "cuda" else "auto")
     if warning:
         yield Finding("GPU", "FAIL", warning, "install the torch build for this GPU's driver")
     else:
@@ -140,9 +140,7 @@ def _camera(settings: CameraSettings) -> Iterator[Finding]:
         size = next(source.frames()).size
         yield Finding("camera", "ok", "{}x{} frames".format(*size))
     except InputError as error:
-        yield Finding(
-            "camera", "FAIL", str(error), "check the cable and permissions, or give --source"
-        )
+        yield Finding("camera", "FAIL", str(error), "check the camera or file, or give --source")
     fix = "calibrate with ROS's camera_calibration, and give its file as --calibration"
     try:
         if (calibration := calibration_of(source if size else None, settings)) is None:
@@ -163,7 +161,10 @@ def _model(settings: SegmenterSettings) -> Iterator[Finding]:
 
     from offroad_perception.segmentation.segmenter import Segmenter
 
-    segmenter = Segmenter(settings)
+    # A GPU that is missing has been reported, and is not the model's fault.
+    segmenter = Segmenter(
+        replace(settings, device="auto") if settings.device == "cuda" else settings
+    )
     segmenter(np.zeros((360, 640, 3), np.uint8))
     network, classes = segmenter.model.design.network, len(segmenter.classes)
     yield Finding("model", "ok", f"{network}, {classes} classes, on {segmenter.device}")

@@ -58,7 +58,7 @@ def read_yaml(path: Path) -> dict[Any, Any]:
             with path.open("rb") as file:
                 if os.fstat(file.fileno()).st_size > MAX_YAML_BYTES:
                     raise InputError("larger than the 1 MB allowed for a YAML file")
-                text = io.BytesIO(file.read().removeprefix(b"%YAML:1.0"))  # OpenCV's first line
+                text = io.BytesIO(file.read().replace(b"%YAML:1.0", b"", 1))  # OpenCV's first line
                 text.name = path.name
                 content = yaml.load(text, _StrictLoader)
         except OSError as error:
@@ -110,10 +110,20 @@ def natural_order(path: Path) -> list[Any]:
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """All files below `folder` in natural order, without what systems and editors leave about."""
+    """All files below `folder` in natural order, without what systems and editors leave about.
+
+    Links are followed, unless they lead back up.
+    """
     found = []
     for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        above = (
+            {each.resolve() for each in (Path(parent), *Path(parent).parents)} if folders else ()
+        )
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__MACOSX")) and Path(parent, name).resolve() not in above
+        ]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found, key=natural_order)
 

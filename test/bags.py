@@ -36,7 +36,7 @@ def info(picture):
         d=np.zeros(5),
         k=np.array([200.0, 0, 160, 0, 200, 90, 0, 0, 1]),
         r=np.zeros(9),
-        p=np.zeros(12),
+        p=np.array([150.0, 0, 160, 0, 0, 150, 90, 0, 0, 0, 1, 0]),
         binning_x=0,
         binning_y=0,
         roi=STORE.types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False),

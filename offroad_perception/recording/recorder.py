@@ -20,7 +20,8 @@ from offroad_perception.errors import InputError
 from offroad_perception.files import atomically
 from offroad_perception.recording.settings import RecordSettings
 from offroad_perception.sources.source import Frame
-from offroad_perception.terrain.calibration import Calibration, calibration_entries
+from offroad_perception.terrain.calibration import Calibration
+from offroad_perception.terrain.calibration_file import calibration_entries
 from offroad_perception.video.settings import FileVideoSettings
 from offroad_perception.video.writer import video_file
 

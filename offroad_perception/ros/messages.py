@@ -48,5 +48,5 @@ def camera_info_message(
     if calibration:
         message.distortion_model, message.d = calibration.model, list(calibration.distortion)
         message.k, message.r = calibration.matrix.ravel(), np.eye(3).ravel()
-        message.p = np.column_stack([calibration.matrix, np.zeros(3)]).ravel()
+        message.p = calibration.projection.ravel()
     return message

@@ -1,22 +1,30 @@
 """The files of a ROS 2 bag, whether its recorder finished them or lost power.
 
-The libraries are imported late: they are slow to load, and few sources are bags.
+metadata.yaml is not read: it is written last, and says nothing that the files do not. Libraries are
+imported late, because they are slow to load and few sources are bags.
 """
 
+import contextlib
 import logging
 import os
+import sqlite3
+import tempfile
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from offroad_perception.errors import one_line
 from offroad_perception.files import natural_order
 
 log = logging.getLogger(__name__)
 
-METADATA = "metadata.yaml"
+T = TypeVar("T")
+
 STORAGE_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 MCAP_MAGIC = b"\x89MCAP0\r\n"  # at both ends of a finished file
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # which no serialised message starts with
 
 
 class Topic(NamedTuple):
@@ -24,24 +32,53 @@ class Topic(NamedTuple):
     kind: str
 
 
-class Finished:
-    """A bag's folder, or one of its files."""
+class BagFile(ABC):
+    """It is read up to any damage, which is then logged and kept in `damage`."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    finished = False  # known to be, so that damage is not just where the recorder stopped
 
-    def contents(self) -> tuple[Counter[Topic], float]:
-        """How many messages each topic has, and the seconds that they span."""
-        from rosbags.rosbag2 import Reader
+    def __init__(self, path: Path, name: Path, scratch: object = None) -> None:
+        """`path` lasts for as long as `scratch` does."""
+        self._path, self._name, self._scratch, self.damage = path, name, scratch, ""
 
-        with Reader(self._path) as reader:
-            counts: Counter[Topic] = Counter()
-            for each in reader.connections:
-                counts[Topic(each.topic, each.msgtype)] += each.msgcount
-            return counts, reader.duration / 1e9
+    def counts(self) -> Counter[Topic]:
+        counts: Counter[Topic] = Counter()
+        for topic, count in self._until_damage(self._counts()):
+            counts[topic] += count
+        return counts
 
     def messages(self, topic: Topic) -> Iterator[tuple[int, bytes]]:
         """Each one's time in nanoseconds, and its serialised form."""
+        return self._until_damage((ns, _unpacked(data)) for ns, data in self._messages(topic))
+
+    def _until_damage(self, items: Iterator[T]) -> Iterator[T]:
+        try:
+            yield from items
+        except (ImportError, OSError):
+            raise
+        except Exception as error:  # each reader and decompressor fails in its own way
+            if not self.damage:
+                reason = one_line(error) or type(error).__name__
+                self.damage = f"{self._name} is damaged or cut off ({reason:.100})"
+                log.warning("%s; using what comes before", self.damage)
+
+    @abstractmethod
+    def _counts(self) -> Iterator[tuple[Topic, int]]: ...
+
+    @abstractmethod
+    def _messages(self, topic: Topic) -> Iterator[tuple[int, bytes]]: ...
+
+
+class _IndexedMcap(BagFile):
+    finished = True
+
+    def _counts(self) -> Iterator[tuple[Topic, int]]:
+        from rosbags.rosbag2 import Reader
+
+        with Reader(self._path) as reader:
+            yield from ((Topic(c.topic, c.msgtype), c.msgcount) for c in reader.connections)
+
+    def _messages(self, topic: Topic) -> Iterator[tuple[int, bytes]]:
         from rosbags.rosbag2 import Reader
 
         with Reader(self._path) as reader:
@@ -49,22 +86,13 @@ class Finished:
                 yield from ((time_ns, data) for _, time_ns, data in reader.messages(wanted))
 
 
-class CutOff:
-    """An mcap file that has no index, read from its start for as long as its records are whole."""
+class _CutOffMcap(BagFile):
+    """It has no index, so every question reads it from the start."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        log.warning("%s is cut off; reading what there is", path)
+    def _counts(self) -> Iterator[tuple[Topic, int]]:
+        return ((topic, 1) for topic, _, _ in self._records())
 
-    def contents(self) -> tuple[Counter[Topic], float]:
-        counts: Counter[Topic] = Counter()
-        first_ns = time_ns = 0
-        for topic, time_ns, _ in self._records():
-            counts[topic] += 1
-            first_ns = first_ns or time_ns
-        return counts, (time_ns - first_ns) / 1e9
-
-    def messages(self, topic: Topic) -> Iterator[tuple[int, bytes]]:
+    def _messages(self, topic: Topic) -> Iterator[tuple[int, bytes]]:
         return ((time_ns, data) for each, time_ns, data in self._records() if each == topic)
 
     def _records(self) -> Iterator[tuple[Topic, int, bytes]]:
@@ -73,43 +101,67 @@ class CutOff:
 
         kinds, topics, size = {}, {}, self._path.stat().st_size
         with self._path.open("rb") as file:
-            try:
-                for record in StreamReader(file).records:
-                    if file.tell() == size:
-                        return  # the cut may lie within this record
-                    if isinstance(record, Schema):
-                        kinds[record.id] = record.name
-                    elif isinstance(record, Channel):
-                        topics[record.id] = Topic(record.topic, kinds.get(record.schema_id, ""))
-                    elif isinstance(record, Message):
-                        yield topics[record.channel_id], record.log_time, record.data
-            except Exception:  # each decompressor has its own way to fail at the cut
-                if file.tell() < size:
-                    raise
+            for record in StreamReader(file, validate_crcs=True).records:
+                if file.tell() == size:
+                    raise EOFError("its last record may not be whole")
+                if isinstance(record, Schema):
+                    kinds[record.id] = record.name
+                elif isinstance(record, Channel):
+                    topics[record.id] = Topic(record.topic, kinds.get(record.schema_id, ""))
+                elif isinstance(record, Message):
+                    yield topics[record.channel_id], record.log_time, record.data
+
+
+class _Sqlite(BagFile):
+    """Not through rosbags, which leaves out what a killed recorder's write-ahead log holds."""
+
+    _ROWS = "FROM messages NOT INDEXED CROSS JOIN topics ON topics.id = topic_id"
+
+    def _counts(self) -> Iterator[tuple[Topic, int]]:
+        return ((Topic(*row), 1) for row in self._select(f"name, type {self._ROWS}"))
+
+    def _messages(self, topic: Topic) -> Iterator[tuple[int, bytes]]:
+        return self._select(f"timestamp, data {self._ROWS} WHERE name = ? AND type = ?", *topic)
+
+    def _select(self, query: str, *values: str) -> Iterator[Any]:
+        logged = Path(f"{self._path}-wal").exists()
+        uri = f"{self._path.resolve().as_uri()}?{'mode=ro' if logged else 'immutable=1'}"
+        with contextlib.closing(
+            sqlite3.connect(uri, uri=True, check_same_thread=False)
+        ) as database:
+            database.execute("PRAGMA writable_schema = ON")  # or a short file is refused whole
+            yield from database.execute(f"SELECT {query}", values)
+
+
+def _unpacked(message: bytes) -> bytes:
+    if message[: len(ZSTD_MAGIC)] != ZSTD_MAGIC:
+        return message
+    import zstandard
+
+    return zstandard.decompress(message)
 
 
 def is_storage(path: Path) -> bool:
-    return path.name.lower().endswith(STORAGE_SUFFIXES) and not path.name.startswith(".")
+    return path.name.endswith(STORAGE_SUFFIXES) and not path.name.startswith(".")
 
 
 def storage_files(path: Path) -> list[Path]:
-    """Those directly in a folder, in order, or the file itself."""
-    return sorted(
-        filter(is_storage, path.iterdir() if path.is_dir() else [path]), key=natural_order
-    )
+    """The file itself, or those in a folder in order, but for one that was still being packed."""
+    files = set(filter(is_storage, path.iterdir() if path.is_dir() else [path]))
+    return sorted((each for each in files if each.with_suffix("") not in files), key=natural_order)
 
 
-def parts_of(path: Path) -> list[Finished | CutOff]:
-    """A recorder that is cut off leaves its last file unfinished, and writes no metadata."""
-    files = storage_files(path)
-    if (path / METADATA).is_file() and not any(map(_is_cut_off, files)):
-        return [Finished(path)]
-    return [CutOff(file) if _is_cut_off(file) else Finished(file) for file in files]
+def open_bag_file(path: Path) -> BagFile:
+    plain, scratch = path, None
+    if path.suffix == ".zstd":
+        import zstandard
 
-
-def _is_cut_off(path: Path) -> bool:
-    if path.suffix != ".mcap":
-        return False
-    with path.open("rb") as file:
+        scratch = tempfile.TemporaryDirectory()
+        plain = Path(scratch.name, path.stem)
+        with path.open("rb") as packed, plain.open("wb") as unpacked:
+            zstandard.ZstdDecompressor().copy_stream(packed, unpacked)
+    if plain.suffix == ".db3":
+        return _Sqlite(plain, path, scratch)
+    with plain.open("rb") as file:
         file.seek(max(len(MCAP_MAGIC), file.seek(0, os.SEEK_END) - len(MCAP_MAGIC)))
-        return file.read() != MCAP_MAGIC
+        return (_IndexedMcap if file.read() == MCAP_MAGIC else _CutOffMcap)(plain, path, scratch)

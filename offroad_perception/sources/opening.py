@@ -1,13 +1,16 @@
 """From what `source:=` was given to a source."""
 
 import itertools
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from offroad_perception.errors import InputError
 from offroad_perception.sources.bag import Bag, is_bag
+from offroad_perception.sources.bag_files import is_storage
 from offroad_perception.sources.device import Device
-from offroad_perception.sources.images import NO_HEIC, Images, is_heic, is_image
+from offroad_perception.sources.images import Images, is_heic, is_image
 from offroad_perception.sources.settings import (
     FIRST_CAMERA,
     SIMULATED,
@@ -17,8 +20,11 @@ from offroad_perception.sources.settings import (
 )
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 from offroad_perception.sources.source import Frame, Source
-from offroad_perception.sources.video import Stream, VideoFile
-from offroad_perception.terrain.calibration import Calibration, read_calibration, to_calibration
+from offroad_perception.sources.video import VIDEO_SUFFIXES, Stream, VideoFile
+from offroad_perception.terrain.calibration import Calibration, to_calibration
+from offroad_perception.terrain.calibration_file import read_calibration
+
+log = logging.getLogger(__name__)
 
 
 class Simulation(Source):
@@ -57,7 +63,20 @@ def calibration_of(source: Source | None, settings: CameraSettings) -> Calibrati
     if given:
         return given
     info = source.camera_info() if isinstance(source, Bag) else None
-    return to_calibration(info, rectified=False) if info and info.k[0] else None
+    if not (info and info.k[0]):
+        return None
+    rectified = to_calibration(info, rectified=True) if info.p[0] else None
+    return replace(to_calibration(info, rectified=False), rectified=rectified)
+
+
+def is_footage(path: Path) -> bool:
+    return is_image(path) or is_storage(path) or path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def warn_of_unread(files: Iterable[Path]) -> None:
+    """Of those among `files` that a user might expect to be read."""
+    if unread := [each for each in files if is_footage(each) or is_heic(each)]:
+        log.warning("passing over %s" + " and others" * (len(unread) > 1), unread[0])
 
 
 def open_recording(path: Path, settings: RecordingSettings | None = None) -> Source:
@@ -68,7 +87,9 @@ def open_recording(path: Path, settings: RecordingSettings | None = None) -> Sou
     if is_bag(path):
         return Bag(path, settings.bag_topic)
     if is_heic(path):
-        raise InputError(f"{path}: {NO_HEIC}")
+        raise InputError(f"{path}: HEIC cannot be read, so export it as JPEG")
     if path.is_dir() or is_image(path):
-        return Images(path, settings.frame_rate)
+        images = Images(path, settings.frame_rate)
+        warn_of_unread(images.others)
+        return images
     return VideoFile(path)

@@ -3,22 +3,24 @@
 import logging
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 
-from offroad_perception.arrays import check_size
+from offroad_perception.arrays import Picture, check_size
 from offroad_perception.errors import InputError, naming, without_secrets
-from offroad_perception.sources.source import Frame, Source
+from offroad_perception.sources.source import Frame, Source, Timeline
 from offroad_perception.video.colour import Unpacker
 
 log = logging.getLogger(__name__)
 
 STREAM_TIMEOUTS_S = (5.0, 2.0)  # to open, and for each read
 STALL_S = 0.5
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".h264"}
 INDEXED_LAST = ".mp4", ".m4v", ".mov"
 LOW_DELAY = {"analyzeduration": "100000", "fpsprobesize": "0", "rtsp_transport": "tcp"}
 
@@ -26,6 +28,17 @@ LOW_DELAY = {"analyzeduration": "100000", "fpsprobesize": "0", "rtsp_transport":
 def _reason(error: av.FFmpegError) -> str:
     """Not its full message, which would show a stream's password."""
     return "no answer" if isinstance(error, av.ExitError) else str(error.strerror)
+
+
+def _turn_of(frame: av.VideoFrame) -> Callable[[Picture], Picture]:
+    """Into how it is meant to be shown, by its display matrix, which may also mirror it."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = np.frombuffer(bytes(matrix), "i4", 5).tolist() if matrix else (1, 0, 0, 0, 1)
+    sideways = abs(b) > abs(a)
+    down, across = (-1 if each < 0 else 1 for each in ((b, c) if sideways else (d, a)))
+    return lambda picture: np.ascontiguousarray(
+        (cv2.transpose(picture) if sideways else picture)[::down, ::across]
+    )
 
 
 class VideoFile(Source):
@@ -37,15 +50,14 @@ class VideoFile(Source):
             self.length = stream.frames or None
 
     def frames(self) -> Iterator[Frame]:
-        first_s, count = None, 0
+        timeline, turn, count = Timeline(self.frame_rate), None, 0
         with self._open() as container, naming(self._name):
             try:
                 for frame in self._decode(container):
                     check_size(frame.width, frame.height)
                     time_s = count / self.frame_rate if frame.time is None else frame.time
-                    first_s, count = time_s if first_s is None else first_s, count + 1
-                    upright = np.rot90(self._unpack(frame), round(frame.rotation / 90))
-                    yield Frame(np.ascontiguousarray(upright), time_s - first_s)
+                    turn, count = turn or _turn_of(frame), count + 1
+                    yield Frame(turn(self._unpack(frame)), timeline(time_s))
             except av.FFmpegError as error:
                 raise InputError(f"stopped after {count} frames: {_reason(error)}") from None
             if not count:

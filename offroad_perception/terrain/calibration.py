@@ -1,25 +1,17 @@
 """A camera's lens: which ray each pixel sees."""
 
 import math
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import cv2
 import numpy as np
 
 from offroad_perception.arrays import Array, check_size
-from offroad_perception.errors import InputError, naming, refuse_near_miss, unknown
-from offroad_perception.files import read_yaml
+from offroad_perception.errors import InputError, unknown
 
 COEFFICIENT_COUNTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
-KEYS = {
-    "image_width",
-    "image_height",
-    "camera_matrix",
-    "distortion_model",
-    "distortion_coefficients",
-}
 _UNTIL_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
 
 
@@ -35,6 +27,8 @@ class Calibration:
     cy: float
     model: str = "plumb_bob"
     distortion: tuple[float, ...] = (0.0,) * 5
+    # The pinhole that its pictures fit once the distortion is undone, if that is known.
+    rectified: "Calibration | None" = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not np.isfinite([self.fx, self.fy, self.cx, self.cy, *self.distortion]).all():
@@ -60,6 +54,10 @@ class Calibration:
     def matrix(self) -> Array:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
 
+    @property
+    def projection(self) -> Array:
+        return np.column_stack([(self.rectified or self).matrix, np.zeros(3)])
+
     def resized(self, width: int, height: int) -> "Calibration":
         """The same view, stretched to another number of pixels."""
         across, down = width / self.width, height / self.height
@@ -71,6 +69,7 @@ class Calibration:
             fy=self.fy * down,
             cx=(self.cx + 0.5) * across - 0.5,
             cy=(self.cy + 0.5) * down - 0.5,
+            rectified=self.rectified and self.rectified.resized(width, height),
         )
 
     def for_frames(self, width: int, height: int) -> "Calibration":
@@ -115,11 +114,15 @@ class Calibration:
 _undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
 
+def pinhole_of(width: int, height: int, matrix: Sequence[float]) -> Calibration:
+    """From the rows of a camera matrix or of a projection matrix, one after another."""
+    (fx, _, cx, *_), (_, fy, cy, *_), _ = np.reshape(matrix, (3, -1)).tolist()
+    return Calibration(width, height, fx, fy, cx, cy)
+
+
 def to_calibration(info: Any, rectified: bool) -> Calibration:
     """From a CameraInfo, for the part of the sensor that is read out, however it is binned."""
-    matrix = np.reshape(info.p if rectified else info.k, (3, -1)).tolist()
-    (fx, _, cx, *_), (_, fy, cy, *_), _ = matrix
-    calibration = Calibration(info.width, info.height, fx, fy, cx, cy)
+    calibration = pinhole_of(info.width, info.height, info.p if rectified else info.k)
     model = {"fisheye": "equidistant"}.get(info.distortion_model, info.distortion_model)
     distortion = tuple(map(float, info.d))
     # A fisheye with no coefficients is still no pinhole.
@@ -130,61 +133,5 @@ def to_calibration(info: Any, rectified: bool) -> Calibration:
     roi = info.roi
     if not (roi.width and roi.height):
         return calibration
-    return replace(
-        calibration, width=roi.width, height=roi.height, cx=cx - roi.x_offset, cy=cy - roi.y_offset
-    )
-
-
-def calibration_entries(calibration: Calibration) -> dict[str, Any]:
-    """What `read_calibration` reads."""
-    distortion = list(calibration.distortion)
-    return {
-        "image_width": calibration.width,
-        "image_height": calibration.height,
-        "camera_matrix": {"rows": 3, "cols": 3, "data": calibration.matrix.ravel().tolist()},
-        "distortion_model": calibration.model,
-        "distortion_coefficients": {"rows": 1, "cols": len(distortion), "data": distortion},
-    }
-
-
-def read_calibration(path: Path) -> Calibration:
-    """A calibration file as ROS's camera_calibration, or OpenCV's sample, writes it."""
-    content = read_yaml(path)
-    with naming(path):
-        matrix = _numbers(content, "camera_matrix")
-        if len(matrix) != 9:
-            raise InputError(f"camera_matrix needs 9 numbers, not {len(matrix)}")
-        (width, *_), (height, *_) = (_numbers(content, f"image_{s}") for s in ("width", "height"))
-        distortion = _numbers(content, "distortion_coefficients")
-        if len(distortion) > 4:  # OpenCV names no model; four coefficients could be either lens
-            content.setdefault(
-                "distortion_model", "plumb_bob" if len(distortion) == 5 else "rational_polynomial"
-            )
-        return Calibration(
-            int(width),
-            int(height),
-            fx=matrix[0],
-            fy=matrix[4],
-            cx=matrix[2],
-            cy=matrix[5],
-            model=str(_entry(content, "distortion_model")),
-            distortion=distortion,
-        )
-
-
-def _entry(content: dict[Any, Any], key: str) -> Any:
-    if content.get(key) in (None, []):
-        refuse_near_miss("key", content.keys() - KEYS, [key])
-        raise InputError(f"'{key}' is missing; the file has {', '.join(map(str, content))}")
-    return content[key]
-
-
-def _numbers(content: dict[Any, Any], key: str) -> tuple[float, ...]:
-    entry = _entry(content, key)
-    try:
-        numbers = np.array(entry["data"] if isinstance(entry, dict) else entry, float).ravel()
-        if np.isfinite(numbers).all():
-            return tuple(numbers.tolist())
-    except (KeyError, TypeError, ValueError):
-        pass
-    raise InputError(f"'{key}' must hold numbers only")
+    cx, cy = calibration.cx - roi.x_offset, calibration.cy - roi.y_offset
+    return replace(calibration, width=roi.width, height=roi.height, cx=cx, cy=cy)

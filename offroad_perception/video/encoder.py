@@ -4,13 +4,13 @@ from collections import deque
 from dataclasses import dataclass
 
 import av
-import numpy as np
 from av.video.codeccontext import VideoCodecContext
 from av.video.frame import PictureType
 
 from offroad_perception.arrays import Picture
 from offroad_perception.video.codecs import HEADROOM, choose_encoder, open_encoder
 from offroad_perception.video.colour import pack
+from offroad_perception.video.pacing import frame_rate_of
 from offroad_perception.video.scaling import Scaler
 from offroad_perception.video.settings import VideoSettings
 
@@ -65,10 +65,8 @@ class Encoder:
 
     def _follow_frame_rate(self, time_s: float) -> None:
         self._times.append(time_s)
-        gaps = np.diff(self._times)
-        if len(gaps) >= 4 and (usual := np.median(gaps)) > 0:
-            steady = gaps[(gaps >= 0) & (gaps < 5 * usual)]  # a pause is not a slow camera
-            self.frame_rate = float(np.clip(1 / steady.mean(), 1, 240))
+        if len(self._times) > 4:
+            self.frame_rate = frame_rate_of(self._times) or self.frame_rate
 
     def _context_for(self, frame: av.VideoFrame) -> VideoCodecContext:
         size, context = (frame.width, frame.height), self.context

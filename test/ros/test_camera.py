@@ -19,6 +19,7 @@ def calibration_file(folder, width, height):
         "camera_matrix": {"rows": 3, "cols": 3, "data": [500, 0, 319.5, 0, 500, 179.5, 0, 0, 1]},
         "distortion_model": "plumb_bob",
         "distortion_coefficients": {"rows": 1, "cols": 5, "data": [-0.1, 0, 0, 0, 0]},
+        "projection_matrix": {"data": [400, 0, 319.5, 0, 0, 400, 179.5, 0, 0, 0, 1, 0]},
     }
     (folder / "camera.yaml").write_text(yaml.safe_dump(content))
     return folder / "camera.yaml"
@@ -40,6 +41,7 @@ def test_a_file_plays_with_its_calibration_scaled_to_it(ros, clip, tmp_path):
     info = infos[-1]
     assert (info.width, info.height) == SIZE and info.d[0] == -0.1
     assert list(info.k) == [250, 0, 159.5, 0, 250, 89.5, 0, 0, 1]
+    assert list(info.p) == [200, 0, 159.5, 0, 0, 200, 89.5, 0, 0, 0, 1, 0]
     assert any(image.header == each.header for image in images for each in infos)
 
 
@@ -59,7 +61,7 @@ def test_a_bag_plays_with_its_calibration(ros, tmp_path):
     ros.start("camera", source=bag)
     wait_for(lambda: len(images) > 3 and infos)
     assert min(difference(to_picture(images[-1]), scene(n)[0]) for n in range(3)) == 0
-    assert infos[-1].k[0] == 200
+    assert (infos[-1].k[0], infos[-1].p[0]) == (200, 150)
 
 
 def test_a_stream_is_awaited_and_reconnected_and_its_password_is_not_shown(ros, tmp_path):

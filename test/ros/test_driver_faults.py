@@ -66,7 +66,8 @@ class Vehicle:
         return image
 
     def feeds_nav2_nothing(self, saying):
-        self.ros.diagnosis("costmap", saying)
+        for _ in range(2):  # by the second, any cloud from before has arrived
+            self.ros.diagnosis("costmap", saying)
         self.clouds.clear()
         self.ros.diagnosis("costmap", saying)
         return not self.clouds
@@ -95,8 +96,9 @@ def test_an_unplugged_or_repeating_camera_is_marked_and_stops_nav2_until_it_is_b
         vehicle.driver.doing = doing
         station.says(stale=f"the camera {cause}")
         assert vehicle.feeds_nav2_nothing(saying)
-        repeats = [each for each in list(station.images) if each.header.frame_id == "repeating"]
-        assert sum(not is_marked(each) for each in repeats) * PERIOD_S <= STALE_AFTER_S
+        wait_for(lambda: any(map(is_marked, list(station.images))))
+        live = [each.header.frame_id for each in list(station.images) if not is_marked(each)]
+        assert live.count("repeating") * PERIOD_S <= STALE_AFTER_S
         station.shows(marked=True)
         vehicle.works()
 

@@ -17,7 +17,8 @@ from offroad_perception.ros.messages import seconds
 from offroad_perception.segmentation.classes import shipped_classes
 from offroad_perception.sources.encodings import to_picture
 from offroad_perception.sources.simulation.drive import SimulatedDrive
-from offroad_perception.terrain.calibration import Calibration, calibration_entries
+from offroad_perception.terrain.calibration import Calibration
+from offroad_perception.terrain.calibration_file import calibration_entries
 
 SMALL = {"image_width": 640, "image_height": 360, "frame_rate": 10}
 # Patient, so that a busy machine slows these tests but does not fail them.

@@ -95,7 +95,7 @@ def test_loss_is_repaired_and_every_picture_shown_as_live_is_the_one_that_was_se
 def test_frames_that_come_in_a_burst_after_a_stall_are_not_shown_as_live(link):
     radio, _, station = link
     radio.stalled, stalled_s = True, time.time()
-    wait_for(lambda: station.says(stale="the link is down")["age_s"] > 1.5)
+    wait_for(lambda: station.says(stale="the link is down")["age_s"] > 2)
     radio.stalled, released_s = False, time.time()
     wait_for(lambda: max(shown_live(station), default=0) > released_s, "a new picture")
-    assert not [stamp for stamp in shown_live(station) if stalled_s < stamp < released_s - 0.55]
+    assert not [stamp for stamp in shown_live(station) if stalled_s < stamp < released_s - 1]

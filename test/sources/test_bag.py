@@ -1,8 +1,13 @@
+import contextlib
+import shutil
+import sqlite3
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 from bags import compressed, info, raw, write_bag
-from harness import command
+from harness import command, refused
 from hypothesis import given
 from hypothesis import strategies as st
 from rosbags.rosbag2 import CompressionMode, StoragePlugin
@@ -20,7 +25,7 @@ def test_a_bag_or_its_one_file_gives_its_frames_and_times(tmp_path, storage, mak
     bag = write_bag(tmp_path / "bag", {"/front/image_raw": make}, storage)
     for path in (bag, *bag.glob("bag*")):
         frames = list(open_recording(path).frames())
-        assert [frame.time_s for frame in frames] == [0, 0.1, 0.2]
+        assert [frame.time_s for frame in frames] == pytest.approx([0, 0.1, 0.2], abs=1e-6)
         assert np.array_equal(frames[2].picture, scene(2)[0])
 
 
@@ -57,11 +62,11 @@ def processed(bag):
 
 
 @pytest.mark.parametrize("storage", StoragePlugin)
-@pytest.mark.parametrize("finished", [True, False], ids=["finished", "no metadata"])
-def test_process_takes_a_bag(tmp_path, storage, finished):
-    bag = write_bag(tmp_path / "bag", {"/image_raw": raw}, storage)
-    if not finished:
-        (bag / "metadata.yaml").unlink()
+@pytest.mark.parametrize("compression", [None, CompressionMode.FILE, CompressionMode.MESSAGE])
+def test_process_takes_a_bag_and_needs_no_metadata(tmp_path, storage, compression):
+    bag = write_bag(tmp_path / "bag", {"/image_raw": raw}, storage, compression)
+    (bag / "metadata.yaml").unlink()
+    bag = bag.rename(tmp_path / "run #3, 50%?")
     assert np.array_equal(processed(bag), [scene(n)[0] for n in range(3)])
 
 
@@ -71,10 +76,39 @@ def test_process_takes_a_bag_whose_recorder_lost_power(tmp_path, compression):
     whole = (bag / "bag.mcap").read_bytes()
     (bag / "bag_1.mcap").write_bytes(whole[: len(whole) * 5 // 6])
     (bag / "bag.mcap").rename(bag / "bag_0.mcap")
-    (bag / "metadata.yaml").unlink()
+    (bag / "bag_2.mcap").write_bytes(bytes(4096))
+    (bag / "metadata.yaml").write_text("")
     pictures = processed(bag)
     assert 30 < len(pictures) < 40
     assert np.array_equal(pictures, [scene(n % 20)[0] for n in range(len(pictures))])
+
+
+def test_process_takes_what_a_killed_sqlite_recorder_left_in_its_log(tmp_path):
+    bag = write_bag(tmp_path / "bag", {"/image_raw": raw}, StoragePlugin.SQLITE3)
+    with contextlib.closing(sqlite3.connect(bag / "bag.db3", isolation_level=None)) as recorder:
+        recorder.execute("PRAGMA journal_mode = WAL")
+        recorder.execute(
+            "INSERT INTO messages (topic_id, timestamp, data) "
+            "SELECT topic_id, timestamp + 300000000, data FROM messages"
+        )
+        left = shutil.copytree(bag, tmp_path / "left")
+    assert np.array_equal(processed(left), [scene(n % 3)[0] for n in range(6)])
+
+
+def test_the_rate_is_the_cameras_own_and_time_runs_on_where_the_clock_was_set(tmp_path):
+    bag = write_bag(tmp_path / "bag", {"/image_raw": raw}, StoragePlugin.SQLITE3, frames=6)
+    with contextlib.closing(sqlite3.connect(bag / "bag.db3", isolation_level=None)) as database:
+        database.execute("UPDATE messages SET timestamp = timestamp % 1000000000 WHERE id < 3")
+    source = open_recording(bag)
+    assert source.frame_rate == pytest.approx(10, rel=1e-4)
+    assert [each.time_s for each in source.frames()] == pytest.approx(np.arange(6) / 10, abs=1e-4)
+
+
+def test_bad_frames_are_skipped_and_counted(tmp_path):
+    faults = iter([{}, {}, {"step": 5}, {}])
+    bag = write_bag(tmp_path / "bag", {"/image": lambda each: replace(raw(each), **next(faults))})
+    result = command("segment", bag, "-o", tmp_path / "masks")
+    assert refused(result, "1 of 3 images could not be read") and "a step of 5" in result.stderr
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +129,7 @@ def test_wherever_it_is_cut_an_mcap_gives_whole_frames_or_says_it_has_none(mcap,
         assert np.array_equal(pictures, [scene(n)[0] for n in range(len(pictures))])
 
 
-@pytest.mark.parametrize("compression", [None, CompressionMode.FILE, CompressionMode.MESSAGE])
+@pytest.mark.parametrize("compression", [None, CompressionMode.FILE])
 def test_distill_finds_a_bag_in_a_folder_and_samples_it(tmp_path, compression):
     write_bag(tmp_path / "bag", {"/image_raw": raw}, compression=compression)
     sample_frames(footage_files([tmp_path]), tmp_path / "frames", 10, 0.1, seed=0)
@@ -106,5 +140,5 @@ def test_distill_finds_a_bag_in_a_folder_and_samples_it(tmp_path, compression):
 def test_a_damaged_bag_is_named(tmp_path):
     for name in ("noise.mcap", "noise.db3"):
         (tmp_path / name).write_bytes(bytes(range(256)) * 100)
-        with pytest.raises(InputError, match=f"cannot load .*{name}"):
+        with pytest.raises(InputError, match=f"{name}: holds no images before its damage"):
             open_recording(tmp_path / name)

@@ -53,9 +53,14 @@ def test_colours_survive_hdr(tmp_path, transfer):
     assert difference(picture, scene(0)[0]) < 4
 
 
-def test_phone_video_is_turned_upright(tmp_path):
-    path = write_video(tmp_path / "a.mp4", [BARS], prepare=lambda s: s.set_display_rotation(-90))
-    assert difference(pictures(path)[0], cv2.rotate(BARS, cv2.ROTATE_90_CLOCKWISE)) < 5
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("turns", range(4))
+def test_phone_video_is_turned_upright(tmp_path, turns, mirrored):
+    def hold(stream):
+        stream.set_display_rotation(90 * turns, hflip=mirrored)
+
+    [frame] = open_recording(write_video(tmp_path / "a.mp4", [scene(0)[0]], prepare=hold)).frames()
+    assert difference(frame.picture, np.rot90(scene(0)[0], turns)[:, :: 1 - 2 * mirrored]) < 5
 
 
 def test_a_photo_is_turned_upright(tmp_path):
@@ -70,6 +75,18 @@ def test_a_variable_frame_rate_keeps_its_times(tmp_path):
     _, output = process(write_video(tmp_path / "a.mkv", [BARS] * 4, times_s=times))
     with av.open(str(output)) as container:
         assert [frame.time for frame in container.decode()] == pytest.approx(times, abs=0.002)
+
+
+@pytest.mark.parametrize("second_starts_s", [0, 5000])
+def test_time_runs_on_through_files_that_were_joined(tmp_path, second_starts_s):
+    parts = (
+        write_video(tmp_path / "part.ts", [BARS] * 15, times_s=list(start_s + np.arange(15) / 30))
+        for start_s in (0, second_starts_s)
+    )
+    (tmp_path / "joined.ts").write_bytes(b"".join(map(Path.read_bytes, parts)))
+    with av.open(str(process(tmp_path / "joined.ts")[1])) as container:
+        times = [frame.time for frame in container.decode()]
+    assert times == pytest.approx(np.arange(30) / 30, abs=0.002)
 
 
 def cut_off(path):
@@ -88,6 +105,7 @@ def test_a_folder_plays_in_natural_order_past_strays_and_damage(tmp_path):
         cv2.imwrite(str(tmp_path / f"frame{number}.png"), np.full((8, 8, 3), number, np.uint8))
     for name in ("._frame1.png", "notes.txt", "frame3.png", "frame4.HEIC", "thumbnails.db3"):
         (tmp_path / name).write_text("not a picture")
+    (tmp_path / "loop").symlink_to(".")
     result, output = process(tmp_path)
     assert [picture[0, 0, 0] for picture in read_video(output)] == [1, 2, 10]
     assert refused(result, "1 of 4 images") and "frame4.HEIC" in result.stderr
@@ -104,7 +122,7 @@ def test_bad_recordings_are_named(tmp_path):
         ("missing.mp4", "does not exist"),
         ("text.mkv", "as video"),
         ("cut.mp4", "if it was cut off, it lacks the index"),
-        ("photo.heic", "export as JPEG"),
+        ("photo.heic", "export it as JPEG"),
         ("wide.mkv", "1 to 8192"),
         ("empty", "holds no images"),
         ("wide.png", "1 to 8192"),
@@ -155,9 +173,12 @@ def test_a_password_is_never_shown(url):
 
 @pytest.mark.parametrize(
     "words",
-    ["record URL", "run URL", "run teleop URL", "URL", "segment URL -o a", "process a.mp4 -o URL"],
+    [
+        *("URL", "run URL", "run teleop URL", "segment URL -o a", "process a.mp4 -o URL"),
+        *("record URL", "record xURL", "record --source admin:hunter2@127.0.0.1/live"),
+    ],
 )
 def test_a_url_in_the_wrong_place_on_the_command_line_is_not_repeated(tmp_path, words):
     url = "rtsp://admin:hunter2@127.0.0.1/a.mp4"
     result = command(*words.replace("URL", url).split(), cwd=tmp_path)
-    assert refused(result, "rtsp://127.0.0.1") and "hunter2" not in result.stderr + result.stdout
+    assert refused(result, "127.0.0.1") and "hunter2" not in result.stderr + result.stdout

@@ -22,7 +22,8 @@ from terrain.stage import (
 )
 
 from offroad_perception.errors import InputError
-from offroad_perception.terrain.calibration import Calibration, read_calibration
+from offroad_perception.terrain.calibration import Calibration
+from offroad_perception.terrain.calibration_file import read_calibration
 from offroad_perception.terrain.pose import OPTICAL, pose_from_quaternion, quaternion
 
 LENSES = {

@@ -11,7 +11,7 @@ from offroad_perception.progress import progress
 from offroad_perception.segmentation.classes import ClassSet
 from offroad_perception.sources.images import read_picture
 from offroad_perception.training.distillation.refining import entropy, mask_unsure, refine
-from offroad_perception.training.distillation.sampling import footage_fingerprint, sample_frames
+from offroad_perception.training.distillation.sampling import sample_frames
 from offroad_perception.training.distillation.settings import DistillSettings
 from offroad_perception.training.distillation.teacher import Teacher, resize_planes
 from offroad_perception.training.examples import SOFT_STRIDE, Scene
@@ -90,7 +90,7 @@ def taught_frames(
 ) -> TaughtFrames:
     """Folders are named for what went into them, so nothing stale is ever taken up."""
     sampling = settings.max_frames, settings.min_change, settings.seed, settings.bag_topic
-    frames = cache / f"frames-{FORMAT_VERSION}-{footage_fingerprint(files, sampling)}"
+    frames = cache / f"frames-{FORMAT_VERSION}-{fingerprint(*files, sampling)}"
     if not frames.exists():
         with atomically(frames) as partial:
             sample_frames(files, partial, *sampling)

@@ -25,7 +25,7 @@ from offroad_perception.sources.images import read_picture
 from offroad_perception.training.datasets import slice_indices
 from offroad_perception.training.distillation.cache import TaughtFrames, taught_frames
 from offroad_perception.training.distillation.refining import entropy
-from offroad_perception.training.distillation.sampling import footage_files, footage_fingerprint
+from offroad_perception.training.distillation.sampling import footage_files
 from offroad_perception.training.distillation.settings import DistillSettings
 from offroad_perception.training.distillation.teacher import Teacher
 from offroad_perception.training.examples import Examples
@@ -50,7 +50,7 @@ def distill(footage: list[Path], output: Path, settings: DistillSettings) -> flo
     network = _adaptable(student, settings.guard)
     teacher = Teacher(settings.teacher, student.classes, settings.mapping)
     inputs = {
-        "footage": footage_fingerprint(files),
+        "footage": fingerprint(*files),
         "weights": fingerprint(student.checksums, teacher.identity),
     }
     run = RunFolder(output, replace(settings, cache="").as_mapping() | inputs)

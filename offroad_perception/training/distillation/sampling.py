@@ -1,7 +1,7 @@
 """Choosing frames from footage of any length, in one pass and in bounded space."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import filterfalse
 from pathlib import Path
 
 import cv2
@@ -9,15 +9,12 @@ import numpy as np
 
 from offroad_perception.arrays import Picture, shrink
 from offroad_perception.errors import InputError
-from offroad_perception.files import fingerprint, visible_files
+from offroad_perception.files import visible_files
 from offroad_perception.progress import progress
 from offroad_perception.segmentation.segmenter import is_blank
-from offroad_perception.sources.bag_files import METADATA, is_storage, storage_files
-from offroad_perception.sources.images import is_image, warn_of_heic
-from offroad_perception.sources.opening import open_recording
+from offroad_perception.sources.opening import is_footage, open_recording, warn_of_unread
 from offroad_perception.sources.settings import RecordingSettings
 
-VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".h264"}
 THUMBNAIL = (32, 18)
 STORED_WIDTH = 896  # enough to zoom in twice at the student's size
 VIDEO_STEP_S = 0.2
@@ -29,27 +26,13 @@ def footage_files(paths: list[Path]) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist")
-        found = [path] if path.is_file() else _footage_below(path)
+        below = visible_files(path)
+        warn_of_unread(filterfalse(is_footage, below))
+        found = [path] if path.is_file() else list(filter(is_footage, below))
         if not found:
             raise InputError(f"{path} holds no videos, bags or images")
         files += found
     return files
-
-
-def _footage_below(folder: Path) -> list[Path]:
-    """A bag counts as its folder, whose metadata says how its files are compressed."""
-    warn_of_heic(files := visible_files(folder))
-    found = [
-        each.parent if is_storage(each) and each.with_name(METADATA).is_file() else each
-        for each in files
-        if is_image(each) or is_storage(each) or each.suffix.lower() in VIDEO_SUFFIXES
-    ]
-    return list(dict.fromkeys(found))
-
-
-def footage_fingerprint(files: list[Path], *more: object) -> str:
-    stored = (storage_files(each) if each.is_dir() else [each] for each in files)
-    return fingerprint(*chain.from_iterable(stored), *more)
 
 
 def sample_frames(
