@@ -24,7 +24,7 @@ DECODERS = FFMPEG_NAMES | {"av1": "libdav1d"}
 BUFFER_S = 0.15  # the most that one frame, such as a keyframe, may take of the link
 # Under so many frames a second, each second holds its rate only with a buffer of about one frame.
 FEW_FRAMES, FRAMES_BUFFERED = 15, 1.35
-SVT_SLACK_S, SVT_SLACK_FRAMES = 0.018, 0.28  # with less, SVT-AV1 settles under its rate
+SVT_SLACK_FRAMES = 0.28  # with less, SVT-AV1 settles under its rate
 # x264 takes a new rate in its stride, but never above the one it was opened with.
 HEADROOM = {"libx264": 2}
 # Less work can afford a slower preset. Each is for up to so many pixels a second, a bit counting as
@@ -100,13 +100,19 @@ def open_encoder(
 
 
 def _svt(frame_rate: float) -> dict[str, str]:
-    """It corrects its rate only once the buffer is emptier than optimal, so that is nearly full."""
-    buffer_ms = round(1000 * max(BUFFER_S, 1 / frame_rate))
-    slack_ms = round(1000 * max(SVT_SLACK_S, SVT_SLACK_FRAMES / frame_rate))
+    """It corrects its rate only once the buffer is emptier than optimal.
+
+    At few frames a second that must be nearly full, and frames alike in size, which is slower.
+    """
+    if frame_rate >= FEW_FRAMES:
+        levels, (size_ms, initial_ms, optimal_ms) = 1, (400, 300, 200)
+    else:
+        levels, size_ms = 0, round(1000 * max(BUFFER_S, 1 / frame_rate))
+        initial_ms, optimal_ms = size_ms - 1, size_ms - round(1000 * SVT_SLACK_FRAMES / frame_rate)
     return {
-        "svtav1-params": "rtc=1:pred-struct=1:hierarchical-levels=0:lp=1:rc=2:undershoot-pct=100:"
-        f"overshoot-pct=100:max-inter-bitrate-pct=200:buf-sz={buffer_ms}:"
-        f"buf-initial-sz={buffer_ms - 1}:buf-optimal-sz={buffer_ms - slack_ms}"
+        "svtav1-params": f"rtc=1:pred-struct=1:hierarchical-levels={levels}:lp=1:rc=2:"
+        "undershoot-pct=100:overshoot-pct=100:"
+        f"buf-sz={size_ms}:buf-initial-sz={initial_ms}:buf-optimal-sz={optimal_ms}"
     }
 
 
