@@ -15,8 +15,8 @@ from offroad_perception.video.link.marking import marked_stale
 from offroad_perception.video.link.messages import Frame
 from offroad_perception.video.link.receiver import Receiver
 
-CHECK_PERIOD_S = 0.05
-STALE_AFTER_S = 0.5 - CHECK_PERIOD_S  # so that the mark is up by half a second
+CHECK_PERIOD_S, MARKING_S = 0.04, 0.03
+STALE_AFTER_S = 0.5 - CHECK_PERIOD_S - MARKING_S  # so that the mark is up by half a second
 MARKS_APART_S = 0.2
 GREETING_S = 0.5  # how long a first picture waits for its age to be known, before it is marked
 CATCH_UP_S = 0.15  # frames that a repair frees together are all shown, if no further behind
