@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.footage import clip
+from benchmarks.footage import SIZES, clip
 from benchmarks.timing import data, print_table
 
 FRAMES, IMAGES = 90, 30
@@ -50,20 +50,33 @@ def commands(folder: Path, times: int) -> dict[str, list[object]]:
     }
 
 
+def by_size(folder: Path) -> None:
+    rows = []
+    for size, (width, height) in SIZES.items():
+        video, output = clip(folder, size, frames=2 * FRAMES), folder / size
+        process = timed("process", video, "-o", f"{output}.mp4", "--bitrate", "4M")
+        rows.append([size, width * height / 1e6, *process, *timed("segment", video, "-o", output)])
+    print(f"{2 * FRAMES} frames")
+    print_table(["", "Megapixels", "process, s", "MB", "segment, s", "MB"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("verbs", nargs="*", help="Default: all.")
-    wanted = parser.parse_args().verbs
+    parser.add_argument("--sizes", action="store_true", help="From 480p to 4K instead.")
+    arguments = parser.parse_args()
     os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="85")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if arguments.sizes:
+            return by_size(folder)
         small, large = commands(folder, 1), commands(folder, 10)
         runs = {verb: [small[verb], large[verb]] for verb in small}
         runs |= {"export": [["", "-o", folder / "exported"]], "--help": [[]]}
         runs["doctor"] = [["--source", clip(folder, frames=FRAMES)]]
         rows = [
             [verb, *(figure for words in runs[verb] for figure in timed(verb, *words))]
-            for verb in wanted or runs
+            for verb in arguments.verbs or runs
         ]
     print(f"Small is {FRAMES} frames of 720p (9 for compare), or {IMAGES} images")
     print_table(["Verb", "Small, s", "MB", "Ten times, s", "MB"], rows)
