@@ -47,7 +47,7 @@ SETTLE_S = 4
 
 class Listener:
     def __init__(self) -> None:
-        with dds_profile("benchmark"):
+        with dds_profile("camera"):  # with room to publish frames
             self.node = node = rclpy.create_node("benchmark")
         self.arrivals: dict[str, dict[float, float]] = defaultdict(dict)  # by topic, then stamp
         self.overlay: list[dict[str, str]] = []

@@ -17,6 +17,7 @@
     <rtps>
       <userTransports><transport_id>shm</transport_id>{udp}</userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <port><offsetd3>{port_offset}</offsetd3></port>
       {discovery}
     </rtps>
   </participant>

@@ -4,15 +4,12 @@ Fast DDS lists the machine's addresses once, and for ever after tells its peers 
 rclpy cannot have it look again, so the node starts afresh.
 """
 
-import atexit
 import contextlib
 import fcntl
 import math
 import os
-import signal
 import socket
 import struct
-import sys
 import time
 
 from rclpy.utilities import get_rmw_implementation_identifier
@@ -53,7 +50,5 @@ class InterfaceWatch:
 
     def _check(self) -> None:
         if time.monotonic() - self._heard_s > UNHEARD_S and (new := addresses() - _AT_START):
-            self._node.get_logger().info(f"{min(new)} has come up: starting again to use it")
             self._heard_s = math.inf
-            atexit.register(os.execv, sys.executable, sys.orig_argv)
-            signal.raise_signal(signal.SIGTERM)  # the usual, clean way out
+            self._node.start_again(f"{min(new)} has come up")

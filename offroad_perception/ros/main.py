@@ -1,10 +1,13 @@
 """Starts one node, for `ros2 run` or as `python -m offroad_perception.ros.main NAME`."""
 
+import contextlib
+import faulthandler
 import importlib
 import logging
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,7 @@ from offroad_perception.ros.shared_memory import make_room
 from offroad_perception.ros.tuning import dds_profile, tune_process
 
 FINISH_STARTING_S = 3  # after Ctrl-C; a node that takes longer, converting a model, is interrupted
+HUNG_AFTER_S, MODEL_HUNG_AFTER_S = 8, 120  # a GPU's first frame is slow
 
 
 def main(name: str = "") -> int:
@@ -52,8 +56,11 @@ def _spin(name: str) -> None:
         executor.add_node(node)
         node.every(0.25, lambda: None)  # so that the flag is seen
         try:
-            while not stopping:
-                executor.spin_once()
+            with _ended_if_hung(
+                node, MODEL_HUNG_AFTER_S if name == "segmentation" else HUNG_AFTER_S
+            ):
+                while not stopping:
+                    executor.spin_once()
         finally:
             node.close()
             node.destroy_node()
@@ -63,6 +70,18 @@ def _spin(name: str) -> None:
             signal.signal(each, signal.SIG_IGN)
         signal.alarm(0)
         rclpy.shutdown()
+
+
+@contextlib.contextmanager
+def _ended_if_hung(node: Any, patience_s: float) -> Iterator[None]:
+    """So that the launcher starts it again. Fast DDS can loop for ever on a damaged message."""
+    wind_up = partial(faulthandler.dump_traceback_later, patience_s, exit=True)
+    wind_up()
+    node.every(1, wind_up)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def _create(name: str, kind: Callable[[], Any]) -> Any:

@@ -1,5 +1,9 @@
 """What every node has: settings as parameters, diagnostics, and bad input as one line."""
 
+import atexit
+import os
+import signal
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -13,6 +17,7 @@ from rclpy.qos import QoSProfile
 from offroad_perception.errors import InputError
 from offroad_perception.launching.nodes import NODE_SETTINGS
 from offroad_perception.ros.parameters import Parameters
+from offroad_perception.ros.ports import PortWatch
 from offroad_perception.ros.shared_memory import shortage
 
 # Newest wins. Reliable, because a reliable publisher serves subscribers of either kind.
@@ -34,6 +39,7 @@ class PerceptionNode(Node):
         self._logged: dict[str, float] = {}
         self._reported_at = time.monotonic()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._ports = PortWatch()
         self.every(REPORT_PERIOD_S, self._report)
 
     def settings_changed(self) -> None:
@@ -41,6 +47,12 @@ class PerceptionNode(Node):
 
     def close(self) -> None:
         """For nodes with threads to stop."""
+
+    def start_again(self, reason: str) -> None:
+        """As the same process, for what DDS sets up only once."""
+        self.get_logger().info(f"{reason}: starting again")
+        atexit.register(os.execv, sys.executable, sys.orig_argv)
+        signal.raise_signal(signal.SIGTERM)  # the usual, clean way out
 
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         """A timer that keeps going when /clock pauses."""
@@ -70,6 +82,8 @@ class PerceptionNode(Node):
                 self.get_logger().warning(problem)
 
     def _report(self) -> None:
+        if self._ports.is_deaf():
+            self.start_again("Fast DDS has lost its port in shared memory")
         if problem := shortage(self.get_name()):
             self.complain(problem)
         now = time.monotonic()

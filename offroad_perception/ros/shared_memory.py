@@ -13,6 +13,7 @@ MB = 1 << 20
 FOLDER = Path("/dev/shm")
 IMAGE_PUBLISHERS = ("camera", "overlay", "receiver")
 RELEASED_WITHIN_S = 7.0  # the other nodes hold on to a killed one's memory for about 5 s
+LOCKED_WITHIN_S = 0.5
 
 
 def segment_bytes(node: str) -> int:
@@ -44,14 +45,17 @@ def make_room(node: str) -> None:
 
 
 def _remove_abandoned() -> None:
-    """A segment's owner locks the file beside it for as long as it lives.
+    """The owner of a segment or a port locks a file beside it for as long as it lives.
 
-    `fastdds shm clean` goes by the same rule, but also removes ports, which is unsafe while other
-    nodes are starting.
+    `fastdds shm clean` goes by the same rule, but would also take those of nodes that are starting.
     """
-    for segment in FOLDER.glob("fastrtps_" + "[0-9a-f]" * 16):
-        lock = segment.with_name(f"{segment.name}_el")
-        with contextlib.suppress(OSError), lock.open() as file:  # in use, or another user's
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            segment.unlink()
-            lock.unlink()
+    for path in FOLDER.glob("fastrtps_*[0-9a-f]"):
+        locks = list(FOLDER.glob(f"{path.name}_[es]l"))
+        with contextlib.suppress(OSError), contextlib.ExitStack() as held:  # in use, or not ours
+            if all(
+                time.time() - each.stat().st_mtime > LOCKED_WITHIN_S for each in locks or [path]
+            ):
+                for lock in locks:
+                    fcntl.flock(held.enter_context(lock.open()), fcntl.LOCK_EX | fcntl.LOCK_NB)
+                for each in (path, *locks, path.with_name(f"sem.{path.name}_mutex")):
+                    each.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from offroad_perception.errors import InputError
 from offroad_perception.files import shipped
+from offroad_perception.ros.ports import port_offset
 from offroad_perception.ros.shared_memory import MB, segment_bytes
 
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
@@ -55,6 +56,7 @@ def dds_profile(node: str) -> Iterator[None]:
             segment_bytes=segment_bytes(node),
             udp="" if has_udp else "<transport_id>udp</transport_id>",
             discovery=_discovery(node),
+            port_offset=port_offset(),
         )
     )
     with tempfile.NamedTemporaryFile("w", suffix=".xml") as profile:
