@@ -161,10 +161,9 @@ def _model(settings: SegmenterSettings) -> Iterator[Finding]:
 
     from offroad_perception.segmentation.segmenter import Segmenter
 
-    # A GPU that is missing has been reported, and is not the model's fault.
-    segmenter = Segmenter(
-        replace(settings, device="auto") if settings.device == "cuda" else settings
-    )
+    if settings.device == "cuda":  # a missing GPU has been reported, and is not the model's fault
+        settings = replace(settings, device="auto")
+    segmenter = Segmenter(settings)
     segmenter(np.zeros((360, 640, 3), np.uint8))
     network, classes = segmenter.model.design.network, len(segmenter.classes)
     yield Finding("model", "ok", f"{network}, {classes} classes, on {segmenter.device}")

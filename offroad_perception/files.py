@@ -116,16 +116,17 @@ def visible_files(folder: Path) -> list[Path]:
     """
     found = []
     for parent, folders, names in os.walk(folder, followlinks=True):
-        above = (
-            {each.resolve() for each in (Path(parent), *Path(parent).parents)} if folders else ()
-        )
         folders[:] = [
             name
             for name in folders
-            if not name.startswith((".", "__MACOSX")) and Path(parent, name).resolve() not in above
+            if not (name.startswith((".", "__MACOSX")) or _leads_back_up(Path(parent, name)))
         ]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found, key=natural_order)
+
+
+def _leads_back_up(folder: Path) -> bool:
+    return folder.is_symlink() and any(map(folder.samefile, folder.parents))
 
 
 def cache_folder(*parts: str) -> Path:

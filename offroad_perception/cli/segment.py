@@ -32,11 +32,12 @@ def main(arguments: argparse.Namespace) -> None:
         arguments.output,
     )
     segmenter = Segmenter(chosen(arguments, SegmenterSettings))
-    numbered = [] if isinstance(source, Images) else sorted(output.glob("[0-9]" * 6 + ".png"))
-    named = {}
+    named, numbered = {}, []
     if isinstance(source, Images):
         named = {file: output / _mask_name(source.name_of(file), 0) for file in source.files}
         _refuse_clashes(named)
+    else:
+        numbered = sorted(output.glob("[0-9]" * 6 + ".png"))
     for path in filter(Path.exists, [*named.values(), *numbered]):
         if not is_mask_of(path, segmenter.classes):
             raise InputError(f"{path} is no mask of these classes: choose another output")

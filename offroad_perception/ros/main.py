@@ -7,7 +7,6 @@ import logging
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +54,9 @@ def _spin(name: str) -> None:
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         node.every(0.25, lambda: None)  # so that the flag is seen
+        patience_s = MODEL_HUNG_AFTER_S if name == "segmentation" else HUNG_AFTER_S
         try:
-            with _ended_if_hung(
-                node, MODEL_HUNG_AFTER_S if name == "segmentation" else HUNG_AFTER_S
-            ):
+            with _ended_if_hung(node, patience_s):
                 while not stopping:
                     executor.spin_once()
         finally:
@@ -75,7 +73,10 @@ def _spin(name: str) -> None:
 @contextlib.contextmanager
 def _ended_if_hung(node: Any, patience_s: float) -> Iterator[None]:
     """So that the launcher starts it again. Fast DDS can loop for ever on a damaged message."""
-    wind_up = partial(faulthandler.dump_traceback_later, patience_s, exit=True)
+
+    def wind_up() -> None:
+        faulthandler.dump_traceback_later(patience_s, exit=True)
+
     wind_up()
     node.every(1, wind_up)
     try:
