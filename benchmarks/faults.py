@@ -113,7 +113,7 @@ def demo() -> Iterator[psutil.Popen]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=5)
     rounds, chance, found = parser.parse_args().rounds, random.Random(0), defaultdict(list)
     with listening() as (listener, folder), demo() as run:
         rig = Rig(listener, folder)
