@@ -40,8 +40,9 @@ class Bag(Source):
         with naming(path):
             self._topic = self._image_topic(topic)
         self.length = self._counts[self._topic]
-        first = islice(self._messages(self._topic), TIMED_FRAMES)
-        self.frame_rate = frame_rate_of([time_ns / 1e9 for time_ns, _ in first]) or 1.0
+        times_ns = [time_ns for time_ns, _ in islice(self._messages(self._topic), TIMED_FRAMES)]
+        self.frame_rate = frame_rate_of([each / 1e9 for each in times_ns]) or 1.0
+        self._start_ns = min(times_ns, default=0)  # a float cannot hold a date to the nanosecond
 
     def frames(self) -> Iterator[Frame]:
         timeline, problem, count = Timeline(self.frame_rate), None, 0
@@ -54,7 +55,7 @@ class Bag(Source):
                 problem, self._skipped = error, self._skipped + 1
             else:
                 count += 1
-                yield Frame(picture, timeline(time_ns / 1e9))
+                yield Frame(picture, timeline((time_ns - self._start_ns) / 1e9))
         if not count:
             raise InputError(f"{self._path}: {problem or 'holds no whole image'}")
 

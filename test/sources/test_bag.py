@@ -25,7 +25,7 @@ def test_a_bag_or_its_one_file_gives_its_frames_and_times(tmp_path, storage, mak
     bag = write_bag(tmp_path / "bag", {"/front/image_raw": make}, storage)
     for path in (bag, *bag.glob("bag*")):
         frames = list(open_recording(path).frames())
-        assert [frame.time_s for frame in frames] == pytest.approx([0, 0.1, 0.2], abs=1e-6)
+        assert [frame.time_s for frame in frames] == [0, 0.1, 0.2]
         assert np.array_equal(frames[2].picture, scene(2)[0])
 
 
