@@ -50,7 +50,7 @@ def _remove_abandoned() -> None:
     `fastdds shm clean` goes by the same rule, but would also take those of nodes that are starting.
     """
     for path in FOLDER.glob("fastrtps_*[0-9a-f]"):
-        locks = list(FOLDER.glob(f"{path.name}_[es]l"))
+        locks = [lock for kind in ("el", "sl") if (lock := Path(f"{path}_{kind}")).exists()]
         with contextlib.suppress(OSError), contextlib.ExitStack() as held:  # in use, or not ours
             if all(
                 time.time() - each.stat().st_mtime > LOCKED_WITHIN_S for each in locks or [path]
