@@ -25,7 +25,7 @@ from offroad_perception.sources.opening import open_recording
 from offroad_perception.terrain.calibration_file import read_calibration
 from offroad_perception.video.decoder import Decoder
 from offroad_perception.video.encoder import EncodedFrame
-from offroad_perception.video.link.marking import RED
+from offroad_perception.video.link.marking import is_marked
 
 BACK_WHEN = {
     "segmentation": "segmentation/mask",
@@ -96,7 +96,7 @@ class Rig:
             self._infos.publish(camera_info_message(self._lens, SIZES["720p"], header))
 
     def _see(self, image: Image) -> None:
-        self._listener.note("marked" if tuple(image.data[:3]) == RED else "live", image)
+        self._listener.note("marked" if is_marked(image) else "live", image)
 
 
 @contextlib.contextmanager
@@ -119,9 +119,9 @@ def main() -> None:
         rig = Rig(listener, folder)
         warm_up(listener)
 
-        def note(row: str, waited_s: float, then_s: float = 2) -> None:
+        def note(row: str, waited_s: float) -> None:
             found[row].append(waited_s)
-            listener.listen(then_s + chance.random())
+            listener.listen(2 + chance.random())
 
         for _ in range(rounds):
             for fault in ("is unplugged", "repeats a frame"):

@@ -19,7 +19,7 @@ from offroad_perception.ros.tuning import dds_profile
 from offroad_perception.sources.encodings import to_picture
 from offroad_perception.video.decoder import Decoder
 from offroad_perception.video.encoder import EncodedFrame, Encoder
-from offroad_perception.video.link.marking import RED
+from offroad_perception.video.link.marking import is_marked
 from offroad_perception.video.settings import VideoSettings
 
 BASELINE_KEYFRAME_EVERY = 10
@@ -49,7 +49,7 @@ def viewer(node: Node, log: TextIO, _: int) -> None:
     """Logs each picture that is not marked stale. The tests show that those are bit-exact."""
 
     def see(image: Image) -> None:
-        if tuple(image.data[:3]) != RED:
+        if not is_marked(image):
             print(time.time(), time.time() - seconds(image.header.stamp), file=log)
 
     node.create_subscription(Image, "operator/image", see, 10)

@@ -9,7 +9,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
 from offroad_perception.ros.messages import image_message
-from offroad_perception.video.link.marking import RED
+from offroad_perception.video.link.marking import is_marked
 
 GROUND = cv2.resize(np.random.default_rng(0).integers(40, 200, (9, 9, 3), np.uint8), (900, 900))
 
@@ -28,10 +28,6 @@ class Camera:
     def _frame(self):
         self._count += not self.frozen
         return image_message(self.picture(), self.header()) if self.on else None
-
-
-def is_marked(image):
-    return tuple(image.data[:3]) == RED
 
 
 class Station:

@@ -10,11 +10,12 @@ from harness import wait_for
 from nav_msgs.msg import OccupancyGrid, Odometry
 from scenes import scene
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
-from station import Station, is_marked
+from station import Station
 from std_msgs.msg import Header
 
 from offroad_perception.ros.messages import camera_info_message, image_message, seconds
 from offroad_perception.terrain.calibration import Calibration
+from offroad_perception.video.link.marking import is_marked
 
 PERIOD_S = 0.1
 STALE_AFTER_S = 0.5

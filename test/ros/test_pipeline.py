@@ -11,7 +11,6 @@ from harness import wait_for
 from nav_msgs.msg import OccupancyGrid
 from scenes import BARS, difference, read_video, write_video
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
-from station import is_marked
 
 from offroad_perception.ros.messages import seconds
 from offroad_perception.segmentation.classes import shipped_classes
@@ -19,6 +18,7 @@ from offroad_perception.sources.encodings import to_picture
 from offroad_perception.sources.simulation.drive import SimulatedDrive
 from offroad_perception.terrain.calibration import Calibration
 from offroad_perception.terrain.calibration_file import calibration_entries
+from offroad_perception.video.link.marking import is_marked
 
 SMALL = {"image_width": 640, "image_height": 360, "frame_rate": 10}
 # Patient, so that a busy machine slows these tests but does not fail them.

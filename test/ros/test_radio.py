@@ -10,7 +10,7 @@ import pytest
 from harness import wait_for
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage
-from station import Camera, Station, is_marked
+from station import Camera, Station
 from std_msgs.msg import UInt8MultiArray
 
 from offroad_perception.errors import InputError
@@ -18,6 +18,7 @@ from offroad_perception.ros.messages import seconds
 from offroad_perception.sources.encodings import to_picture
 from offroad_perception.video.decoder import Decoder
 from offroad_perception.video.encoder import EncodedFrame
+from offroad_perception.video.link.marking import is_marked
 
 BEST_EFFORT = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 ALL = 10**5

@@ -1,5 +1,7 @@
 """The mark on a stale picture. It is in the pixels, so every viewer shows it."""
 
+from typing import Any
+
 import cv2
 
 from offroad_perception.arrays import Picture
@@ -26,3 +28,8 @@ def _write(picture: Picture, text: str, baseline: float, height: float) -> None:
     (width, _), _ = cv2.getTextSize(text, FONT, scale, thickness)
     origin = (picture.shape[1] - width) // 2, round(baseline)
     cv2.putText(picture, text, origin, FONT, scale, WHITE, thickness, cv2.LINE_AA)
+
+
+def is_marked(image: Any) -> bool:
+    """Whether an Image from the receiver has the stale picture's frame."""
+    return tuple(image.data[:3]) == RED
