@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-import signal
+import sys
 import time
 from pathlib import Path
 
@@ -10,7 +10,6 @@ import numpy as np
 from harness import wait_for
 from sensor_msgs.msg import Image
 
-from offroad_perception.ros.main import HUNG_AFTER_S
 from offroad_perception.ros.messages import image_message
 from offroad_perception.ros.shared_memory import LOCKED_WITHIN_S
 
@@ -55,9 +54,12 @@ def test_nodes_started_in_turn_do_not_all_take_one_port_and_the_dead_ones_are_re
 
 
 def test_a_node_that_hangs_is_ended(ros):
-    overlay = ros.start("overlay")
-    wait_until_it_hears(ros)
-    overlay.process.send_signal(signal.SIGSTOP)
-    time.sleep(HUNG_AFTER_S + 1)
-    overlay.process.send_signal(signal.SIGCONT)
+    stuck_on_a_frame = """
+import time
+from offroad_perception.ros import main, overlay
+overlay.to_picture = lambda image: time.sleep(600)
+main.main("overlay")
+"""
+    overlay = ros.program(sys.executable, "-c", stuck_on_a_frame)
+    ros.repeat(Image, "camera/image_raw", Image)
     assert overlay.wait() == 1 and "Timeout" in overlay.output
